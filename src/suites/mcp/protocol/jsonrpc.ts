@@ -35,11 +35,11 @@ export function isObject(value: unknown): value is JsonObject {
 }
 
 /** Reads a nested field of a value that may have any shape. */
-export function at(value: unknown, ...keys: string[]): unknown {
+export function at(value: unknown, ...keys: (string | number)[]): unknown {
   let found = value;
   for (const key of keys) {
-    if (!isObject(found) || !Object.hasOwn(found, key)) return undefined;
-    found = found[key];
+    if (typeof found !== 'object' || found === null || !Object.hasOwn(found, key)) return undefined;
+    found = (found as JsonObject)[key];
   }
   return found;
 }

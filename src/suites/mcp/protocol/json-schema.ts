@@ -1,0 +1,198 @@
+/** Judges the JSON Schemas that a subject publishes, and values against them. Nothing is ever fetched. */
+import { unescape as unescapePercent } from 'node:querystring';
+import { createContext, Script } from 'node:vm';
+import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
+import { Ajv2019 } from 'ajv/dist/2019.js';
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import { entriesAt, type JsonPath, listAt, textAt } from './json.ts';
+import { at, isObject, type JsonObject } from './jsonrpc.ts';
+import type { Revision } from './revisions.ts';
+
+export type SchemaOutcome =
+  { kind: 'valid' } | { kind: 'invalid'; path: JsonPath; problem: string } | { kind: 'undecided'; reason: string };
+
+/** A subject's pattern or chain of references can take longer than any run, so each validation gets this long. */
+const VALIDATION_BUDGET_MS = 2000;
+
+const OPTIONS: Options = {
+  strict: false,
+  logger: false,
+  addUsedSchema: false,
+  validateSchema: false,
+  // In every dialect, asserting `format` is optional.
+  validateFormats: false,
+  multipleOfPrecision: 9,
+  ownProperties: true,
+  code: { optimize: false },
+};
+
+interface Dialect {
+  name: string;
+  uri: string;
+  create(): Ajv;
+  instance?: Ajv;
+}
+
+const DRAFT_2020: Dialect = {
+  name: '2020-12',
+  uri: 'https://json-schema.org/draft/2020-12/schema',
+  create: () => new Ajv2020(OPTIONS),
+};
+const DRAFT_2019: Dialect = {
+  name: '2019-09',
+  uri: 'https://json-schema.org/draft/2019-09/schema',
+  create: () => new Ajv2019(OPTIONS),
+};
+const DRAFT_07: Dialect = {
+  name: 'draft-07',
+  uri: 'http://json-schema.org/draft-07/schema',
+  create: () => new Ajv(OPTIONS),
+};
+
+const VALID: SchemaOutcome = { kind: 'valid' };
+
+function validatorOf(dialect: Dialect): Ajv {
+  dialect.instance ??= dialect.create();
+  return dialect.instance;
+}
+
+/** Before 2025-11-25 no default dialect was named, so a schema without `$schema` may be read either way. */
+function dialectsOf(schema: JsonObject, revision: Revision): Dialect[] {
+  const declared = textAt(schema, '$schema');
+  if (declared === undefined) return revision >= '2025-11-25' ? [DRAFT_2020] : [DRAFT_07, DRAFT_2020];
+  return [DRAFT_2020, DRAFT_2019, DRAFT_07].filter(({ name }) => declared.includes(`/${name}/schema`));
+}
+
+/** The mildest outcome among the dialects that the schema may be read in. */
+function inAnyDialect(
+  schema: JsonObject,
+  revision: Revision,
+  judge: (dialect: Dialect) => SchemaOutcome,
+): SchemaOutcome {
+  let outcome: SchemaOutcome | undefined;
+  for (const dialect of dialectsOf(schema, revision)) {
+    const next = judge(dialect);
+    if (next.kind === 'valid') return next;
+    if (!outcome || next.kind === 'undecided') outcome = next;
+  }
+  return outcome ?? { kind: 'undecided', reason: `wireproof has no validator for the dialect ${schema.$schema}` };
+}
+
+function pathOfPointer(pointer: string): string[] {
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+}
+
+function invalid([error]: ErrorObject[], suffix = ''): SchemaOutcome {
+  const extra = at(error?.params, 'additionalProperty') ?? at(error?.params, 'unevaluatedProperty');
+  const allowed = listAt(error?.params, 'allowedValues').map((value) => JSON.stringify(value));
+  const path = pathOfPointer(error?.instancePath ?? '');
+  if (typeof extra === 'string') return { kind: 'invalid', path: [...path, extra], problem: 'is not allowed' };
+  const problem = allowed.length > 0 ? `must be one of ${allowed.slice(0, 10).join(', ')}` : error?.message;
+  return { kind: 'invalid', path, problem: `${problem}${suffix}` };
+}
+
+const SCHEMA_MAPS = ['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions'];
+const SCHEMA_SLOTS = [
+  ...['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else'],
+  ...['items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'contains'],
+  ...['additionalProperties', 'unevaluatedProperties', 'propertyNames'],
+];
+
+/** Visits a schema and every schema inside it. Values under `default`, `const` and the like are data, not schemas. */
+export function visitSchemas(
+  schema: unknown,
+  visit: (schema: JsonObject, path: JsonPath) => void,
+  path: JsonPath = [],
+): void {
+  if (!isObject(schema)) return;
+  visit(schema, path);
+  for (const [keyword, value] of Object.entries(schema)) {
+    const isCollection = SCHEMA_MAPS.includes(keyword) || (SCHEMA_SLOTS.includes(keyword) && Array.isArray(value));
+    if (isCollection) {
+      for (const [key, inner] of Array.isArray(value) ? value.entries() : entriesAt(value)) {
+        visitSchemas(inner, visit, [...path, keyword, key]);
+      }
+    } else if (SCHEMA_SLOTS.includes(keyword)) {
+      visitSchemas(value, visit, [...path, keyword]);
+    }
+  }
+}
+
+/** What a reference of the form `#/...` points at. */
+export function resolveLocal(root: unknown, reference: string): unknown {
+  if (reference !== '#' && !reference.startsWith('#/')) return undefined;
+  return at(root, ...pathOfPointer(unescapePercent(reference)));
+}
+
+function danglingReference(root: JsonObject): SchemaOutcome {
+  let outcome = VALID;
+  let hasInnerBase = false;
+  visitSchemas(root, (schema, path) => {
+    hasInnerBase ||= path.length > 0 && '$id' in schema;
+    const reference = textAt(schema, '$ref');
+    if (outcome === VALID && reference?.startsWith('#/') && resolveLocal(root, reference) === undefined) {
+      outcome = { kind: 'invalid', path: [...path, '$ref'], problem: `points at ${reference}, which does not exist` };
+    }
+  });
+  // An inner `$id` moves the base that pointers start from.
+  return hasInnerBase ? VALID : outcome;
+}
+
+/** Whether a schema is valid in its own dialect, and its local references lead somewhere. */
+export function judgeSchema(schema: JsonObject, revision: Revision): SchemaOutcome {
+  const outcome = inAnyDialect(schema, revision, (dialect) => {
+    const validator = validatorOf(dialect);
+    if (validator.validate(dialect.uri, schema)) return VALID;
+    const errors = validator.errors ?? [];
+    const mayBeDraft04 = revision < '2025-11-25' && !('$schema' in schema);
+    if (mayBeDraft04 && /exclusiveM(in|ax)imum$/.test(errors[0]?.instancePath ?? '')) {
+      return { kind: 'undecided', reason: 'the schema seems to be in draft-04, for which wireproof has no validator' };
+    }
+    return invalid(errors, ` in JSON Schema ${dialect.name}`);
+  });
+  return outcome.kind === 'valid' ? danglingReference(schema) : outcome;
+}
+
+const compiled = new WeakMap<JsonObject, Map<Dialect, ValidateFunction>>();
+const overBudget = new WeakSet<JsonObject>();
+
+function compile(schema: JsonObject, dialect: Dialect): ValidateFunction {
+  const known = compiled.get(schema) ?? new Map<Dialect, ValidateFunction>();
+  compiled.set(schema, known);
+  // Ajv keeps all that it compiles, so each schema has an Ajv of its own, which is collected with it.
+  const validate =
+    known.get(dialect) ?? dialect.create().compile({ ...schema, $schema: undefined, $async: undefined } as JsonObject);
+  known.set(dialect, validate);
+  return validate;
+}
+
+let sandbox: { work?: () => SchemaOutcome } | undefined;
+const runWork = new Script('work()');
+
+/** Whether a value conforms to a subject's schema. */
+export function judgeInstance(schema: JsonObject, value: unknown, revision: Revision): SchemaOutcome {
+  const tooSlow: SchemaOutcome = { kind: 'undecided', reason: 'validating against the schema takes too long' };
+  if (overBudget.has(schema)) return tooSlow;
+  if (judgeSchema(schema, revision).kind === 'invalid') return { kind: 'undecided', reason: 'the schema is invalid' };
+  return inAnyDialect(schema, revision, (dialect) => {
+    if (overBudget.has(schema)) return tooSlow;
+    sandbox ??= createContext({});
+    sandbox.work = () => {
+      const validate = compile(schema, dialect);
+      return validate(value) ? VALID : invalid(validate.errors ?? []);
+    };
+    try {
+      // Only a script's timeout can interrupt a regular expression.
+      return runWork.runInContext(sandbox, { timeout: VALIDATION_BUDGET_MS });
+    } catch (error) {
+      if (textAt(error, 'code') !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') {
+        return { kind: 'undecided', reason: `the schema cannot be applied: ${textAt(error, 'message')}` };
+      }
+      overBudget.add(schema);
+      return tooSlow;
+    }
+  });
+}
