@@ -1,0 +1,81 @@
+// A device attestation: a CWT that names the Ark's identity key.
+import { asArray, asBytes, asInteger, asMap, asText, type Cbor, decodeCbor } from './cbor.ts';
+import { asSign1, requireAlgorithm, type Sign1, sign, verify, XDSA_ALGORITHM } from './cose.ts';
+import { Refusal } from './refusal.ts';
+import { asVerifyingKey, type Signer } from './xdsa.ts';
+
+const ISSUER = 1;
+const SERIAL = 2;
+const EXPIRY = 4;
+const NOT_BEFORE = 5;
+const ISSUED_AT = 6;
+const CONFIRMATION = 8;
+const VENDOR = 258;
+const MODEL = 259;
+const VERSION = 260;
+const HARDWARE_CLAIMS = [SERIAL, CONFIRMATION, MODEL, VERSION, NOT_BEFORE, ISSUED_AT, VENDOR];
+
+export interface Attestation {
+  kind: 'hardware' | 'emulator';
+  identity: Uint8Array;
+  signed: Sign1;
+}
+
+/** Names the key that must have signed the ArkHello, or refuses the attestation. */
+export type Trust = (attestation: Attestation) => Uint8Array;
+
+/** Checks the shape, which every client does whatever it trusts. */
+export function readAttestation(token: Uint8Array): Attestation {
+  const signed = asSign1(decodeCbor(token, 'the attestation'));
+  const claims = decodeCbor(signed.payload, 'the claim set');
+  const expires = claims instanceof Map && claims.has(EXPIRY);
+  const keys = expires ? [...HARDWARE_CLAIMS, EXPIRY] : HARDWARE_CLAIMS;
+  const [serial, confirmation, model, version, ...numbers] = asMap(claims, 'the claim set', keys);
+  asText(serial, 'the serial');
+  asBytes(model, 'the model');
+  asText(asArray(version, 'the version', 1)[0], 'the version');
+  if (numbers.some((value) => asInteger(value, 'a time or the vendor number') < 0)) {
+    throw new Refusal('a time or the vendor number is negative');
+  }
+  const [algorithm, key] = asMap(asMap(confirmation, 'the confirmation', [1])[0], 'the confirmed key', [1, -2]);
+  requireAlgorithm(algorithm, XDSA_ALGORITHM);
+  return { kind: expires ? 'emulator' : 'hardware', identity: asVerifyingKey(key, 'the identity key'), signed };
+}
+
+/** A pinned key needs no issuer, so the attestation's own signature is not read. */
+export const trustPinned =
+  (identity: Uint8Array): Trust =>
+  () =>
+    identity;
+
+export const trustSelfSigned: Trust = ({ identity, signed }) => {
+  verify(signed, null, identity, 'device-attestation-v1');
+  return identity;
+};
+
+function issue(signer: Signer, claims: [number, Cbor][]): Uint8Array {
+  const key = new Map<number, Cbor>([
+    [1, XDSA_ALGORITHM],
+    [-2, signer.publicKey],
+  ]);
+  const all = new Map<number, Cbor>([[SERIAL, ''], [NOT_BEFORE, 0], [CONFIRMATION, new Map([[1, key]])], ...claims]);
+  return sign(all, null, signer, 'device-attestation-v1', 0);
+}
+
+/** What a device presents before it is onboarded. */
+export function selfAttestation(signer: Signer): Uint8Array {
+  return issue(signer, [
+    [ISSUED_AT, 0],
+    [VENDOR, 0],
+    [MODEL, new Uint8Array()],
+    [VERSION, ['']],
+  ]);
+}
+
+/** A well-signed token that describes a cloud signer, which no client may take for a device. */
+export function cloudAttestation(signer: Signer): Uint8Array {
+  return issue(signer, [
+    [ISSUER, ''],
+    [EXPIRY, 1],
+  ]);
+}
