@@ -1,0 +1,34 @@
+import type { AudioFormat, Decoder, Encoder } from './types.ts';
+
+export function quantize(samples: Float32Array, bits: number): Int32Array<ArrayBuffer> {
+  const scale = 2 ** (bits - 1) - 1;
+  const whole = new Int32Array(samples.length);
+  for (let at = 0; at < samples.length; at++) whole[at] = Math.round((samples[at] ?? 0) * scale);
+  return whole;
+}
+
+export function pcmEncoder({ bit_depth }: AudioFormat): Encoder | undefined {
+  if (![8, 16, 24, 32].includes(bit_depth)) return undefined;
+  const width = bit_depth / 8;
+  return {
+    encode(samples) {
+      const chunk = Buffer.alloc(samples.length * width);
+      quantize(samples, bit_depth).forEach((sample, at) => {
+        chunk.writeIntLE(sample, at * width, width);
+      });
+      return [chunk];
+    },
+    finish: () => [],
+  };
+}
+
+export function pcmDecoder({ channels, bit_depth }: AudioFormat): Decoder {
+  const frameBytes = (channels * bit_depth) / 8;
+  return {
+    decode: (chunk) =>
+      chunk.length % frameBytes === 0
+        ? { samples: chunk.length / frameBytes, silent: chunk.every((byte) => byte === 0) }
+        : { fault: `${chunk.length} bytes are not a whole number of ${frameBytes}-byte frames` },
+    close() {},
+  };
+}
