@@ -1,0 +1,121 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { printableLines } from '../data/text.ts';
+import type { Header } from '../recording/events.ts';
+import { Redactor } from '../recording/redactor.ts';
+import { secretsInArguments } from '../recording/secrets.ts';
+import type { Flag } from '../run/suite.ts';
+
+function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new Error(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+function seconds(text: string): number {
+  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
+  throw new Error('Give a number of seconds above 0.');
+}
+
+function shard(text: string): Header['shard'] {
+  const [index = 0, count = 0] = /^(\d{1,4})\/(\d{1,4})$/.exec(text)?.slice(1).map(Number) ?? [];
+  if (index >= 1 && index <= count) return { index, count };
+  throw new Error('Give I/N with I from 1 to N, as in 2/4.');
+}
+
+const idList = (text: string): string[] =>
+  text
+    .split(',')
+    .map((id) => id.trim())
+    .filter(Boolean);
+
+export const JSON_FLAG: Flag = { flag: '--json', description: 'print JSON instead of text' };
+
+export const REPORT_FLAGS: Flag[] = [
+  { flag: '--output-dir <dir>', description: 'where the files go (default: a new ./wireproof-<subject>-<timestamp>/)' },
+  { flag: '--baseline <file>', description: 'accept the known failures that this file lists' },
+  { flag: '--write-baseline <file>', description: "write this run's failures as a baseline" },
+  JSON_FLAG,
+  { flag: '--github', description: 'add GitHub Actions annotations and a job summary' },
+];
+
+/** These say which part of a run to do and how to show it, so a command that repeats a finding drops them. */
+export const CHOICE_FLAGS: Flag[] = [
+  {
+    flag: '--only <ids>',
+    description: 'only these checks or scenarios; * is a wildcard',
+    repeatable: true,
+    parse: idList,
+  },
+  { flag: '--skip <ids>', description: 'leave out these checks or scenarios', repeatable: true, parse: idList },
+  {
+    flag: '--seed <number>',
+    description: 'repeat the random choices of an earlier run',
+    parse: wholeNumber(0, Number.MAX_SAFE_INTEGER),
+  },
+  { flag: '--shard <i/n>', description: 'run part I of N, for `wireproof merge`', parse: shard },
+  { flag: '--explore <n>', description: 'also run N generated sequences of steps', parse: wholeNumber(0, 100_000) },
+  { flag: '--verbose', description: 'print each frame as it is recorded' },
+];
+
+export const RUN_FLAGS: Flag[] = [
+  { flag: '--replay <file>', description: 'run the steps of a replay file, and nothing else' },
+  { flag: '--timeout <seconds>', description: 'the longest wait for the subject at any one step', parse: seconds },
+  { flag: '--jobs <n>', description: 'how many scenarios run at once', parse: wholeNumber(1, 256) },
+  { flag: '--auto-answer', description: 'ask a person nothing; what needs one is SKIPPED' },
+];
+
+function optionOf({ flag, description, choices, repeatable, parse }: Flag): Option {
+  const option = new Option(flag, choices ? `${description} (${choices.join(', ')})` : description);
+  if (!option.required && !option.optional) return option;
+  return option.argParser((text: string, earlier: unknown): unknown => {
+    try {
+      if (choices && !choices.includes(text)) throw new Error(`Choose from ${choices.join(', ')}.`);
+      const value = parse ? parse(text) : text;
+      return repeatable ? [earlier ?? [], value].flat() : value;
+    } catch (error) {
+      throw new InvalidArgumentError((error as Error).message);
+    }
+  });
+}
+
+export interface CommandLine {
+  name: string;
+  usage: string;
+  description: string;
+  /** Flags under their headings in the help. */
+  flags: Record<string, readonly Flag[]>;
+  /** As commander writes it: `<one>`, `[any...]`. */
+  operands?: string;
+}
+
+/** Parses a command's words. Help and mistakes are printed here, and thrown so that `main` can exit. */
+export function parseWords<Options>(
+  { name, usage, description, flags, operands }: CommandLine,
+  words: string[],
+): { options: Options; operands: string[] } {
+  const redactor = new Redactor();
+  const parser = new Command(`wireproof ${name}`)
+    .usage(usage)
+    .description(description)
+    .exitOverride()
+    .showHelpAfterError(`Usage: wireproof ${name} ${usage}`)
+    .configureOutput({
+      outputError(text, write) {
+        for (const secret of secretsInArguments(words)) redactor.add(secret);
+        write(printableLines(redactor.text(text.replace(/^error: /, 'wireproof: '))).join('\n'));
+      },
+    });
+  if (operands) parser.argument(operands);
+  for (const [heading, group] of Object.entries(flags)) {
+    for (const flag of group) parser.addOption(optionOf(flag).helpGroup(`${heading}:`));
+  }
+  parser.parse(words, { from: 'user' });
+  return { options: parser.opts() as Options, operands: parser.args };
+}
+
+/** The words without these flags and their values. */
+export function withoutFlags(words: readonly string[], flags: readonly Flag[]): string[] {
+  const takesValue = new Map(flags.map(({ flag }) => [flag.split(' ')[0], flag.includes(' ')]));
+  return words.filter((word, index) => !takesValue.has(word.split('=')[0]) && !takesValue.get(words[index - 1]));
+}

@@ -1,0 +1,63 @@
+import { newRunFolder } from '../report/output-folder.ts';
+import type { SharedOptions } from '../run/options.ts';
+import { runDemo, runSuite } from '../run/run-suite.ts';
+import type { Flag } from '../run/suite.ts';
+import { LiveDisplay, type OutputFlags, showReport } from './display.ts';
+import { CHOICE_FLAGS, parseWords, REPORT_FLAGS, RUN_FLAGS, withoutFlags } from './flags.ts';
+import { personAtTerminal } from './person.ts';
+import { loadSuite } from './suites.ts';
+
+const DEFECT_FLAG: Flag = { flag: '--defect <name>', description: 'give the reference subject this defect' };
+
+/** The first Ctrl-C ends the run with a report. The second does not wait for that. */
+function interruptions(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(name, () => (controller.signal.aborted ? process.exit(1) : controller.abort()));
+  }
+  process.on('uncaughtException', (error) => {
+    // A wait that nobody was awaiting any more is stopped with its scenario, and that is no fault.
+    if (error?.name !== 'ScenarioStop') controller.abort(error instanceof Error ? error : new Error(String(error)));
+  });
+  return controller.signal;
+}
+
+/** Runs a suite from the command line. `prefix` is how it was named: `mcp`, `run FILE` or `demo mcp`. */
+export async function suiteCommand(
+  prefix: string[],
+  suiteName: string,
+  words: string[],
+  command: string[],
+): Promise<number> {
+  const suite = await loadSuite(suiteName);
+  const isDemo = prefix[0] === 'demo';
+  const { options, operands } = parseWords<SharedOptions & OutputFlags>(
+    {
+      name: prefix.join(' '),
+      usage: isDemo ? '[--defect NAME] [flags]' : `[flags] ${suite.usage ?? '[-- COMMAND...]'}`,
+      description: suite.title,
+      flags: {
+        'Flags of this suite': [...(isDemo ? [DEFECT_FLAG] : []), ...(suite.flags ?? [])],
+        'Flags of every suite': [...CHOICE_FLAGS, ...RUN_FLAGS, ...REPORT_FLAGS],
+      },
+      operands: suite.takesOperands ? '[operands...]' : undefined,
+    },
+    words,
+  );
+  const display = new LiveDisplay(options.verbose);
+  display.progress(0, 0, 'Starting');
+  const report = await (isDemo ? runDemo : runSuite)(suite, {
+    outputDir: newRunFolder,
+    ...options,
+    operands,
+    command: command.length > 0 ? command : undefined,
+    invocation: {
+      words: ['wireproof', ...prefix, ...withoutFlags(words, [...CHOICE_FLAGS, ...REPORT_FLAGS])],
+      command,
+    },
+    person: personAtTerminal(display),
+    observer: display,
+    signal: interruptions(),
+  }).finally(() => display.clear());
+  return showReport(report, options);
+}

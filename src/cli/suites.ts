@@ -1,0 +1,49 @@
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { suggestion } from '../data/text.ts';
+import { messageOf, UsageError } from '../errors.ts';
+import type { AnySuite } from '../run/suite.ts';
+
+/** The built-in suites. Each is loaded only when it is used. */
+export const SUITES: Record<string, { summary: string; load(): Promise<{ default: AnySuite }> }> = {
+  // One entry each, as in: mcp: { summary: 'judge an MCP server or client', load: () => import('../suites/mcp/index.ts') },
+};
+
+function moduleFile(name: string): string {
+  if (existsSync(name)) return resolve(name);
+  try {
+    return createRequire(resolve('wireproof.js')).resolve(name);
+  } catch {
+    const builtIn = Object.keys(SUITES);
+    throw new UsageError(
+      `${name} is no file, no installed package and none of ${builtIn.join(', ')}.${suggestion(name, builtIn)}`,
+    );
+  }
+}
+
+/** A built-in suite by its name, or someone else's by its file or package. */
+export async function loadSuite(name: string): Promise<AnySuite> {
+  const builtIn = Object.hasOwn(SUITES, name) ? SUITES[name] : undefined;
+  if (builtIn) return (await builtIn.load()).default;
+  const { default: suite } = await import(pathToFileURL(moduleFile(name)).href).catch((error) => {
+    throw new UsageError(`Cannot load ${name}: ${messageOf(error)}`);
+  });
+  if (typeof suite?.prepare !== 'function' || !Array.isArray(suite.checks) || !suite.name || !suite.spec) {
+    throw new UsageError(`${name} does not export a suite as its default. It needs name, spec, checks and prepare.`);
+  }
+  return suite;
+}
+
+/** The suite that made a recording. A module is never loaded on a recording's word alone, since loading runs it. */
+export function suiteOfRecording(recorded: string, given: string | undefined): Promise<AnySuite> {
+  if (given === undefined && !Object.hasOwn(SUITES, recorded)) {
+    throw new UsageError(`This recording was made by the suite ${recorded}. Name its module with --suite.`);
+  }
+  return loadSuite(given ?? recorded);
+}
+
+export function loadBuiltInSuites(): Promise<AnySuite[]> {
+  return Promise.all(Object.keys(SUITES).map(loadSuite));
+}

@@ -1,0 +1,120 @@
+import { readFileSync, statSync } from 'node:fs';
+import type { GenericSchema } from 'valibot';
+import { messageOf, UsageError } from '../errors.ts';
+import { describeSize, limits } from '../limits.ts';
+import { parseJson, pointerKeys } from './json.ts';
+import { fieldNames, parseShape, type ShapeFault } from './shape.ts';
+import { suggestion } from './text.ts';
+
+/** A YAML or JSON file that a person wrote. */
+export interface UserFile {
+  readonly value: unknown;
+  /** An error that names the file, line and column of the value at a JSON Pointer. */
+  mistake(path: string, message: string): UsageError;
+  /** The value as the schema gives it, or a mistake. `at` is the JSON Pointer of a part given as `value`. */
+  parse<Output>(schema: GenericSchema<unknown, Output>, value?: unknown, at?: string): Output;
+}
+
+interface Syntax {
+  value: unknown;
+  offsetOf(keys: string[]): number | undefined;
+}
+
+type Refuse = (offset: number, message: string) => UsageError;
+
+export function readUserText(file: string): string {
+  let bytes: Buffer;
+  try {
+    if (statSync(file).size > limits.userFileBytes) throw new Error(`it is over ${describeSize(limits.userFileBytes)}`);
+    bytes = readFileSync(file);
+  } catch (error) {
+    throw new UsageError(`Cannot read ${file}: ${messageOf(error)}`);
+  }
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new UsageError(`${file} is not UTF-8 text. Save it as UTF-8.`);
+  }
+}
+
+const asIndex = (key: string): string | number => (/^\d+$/.test(key) ? Number(key) : key);
+
+async function readJson(text: string, refuse: Refuse): Promise<Syntax> {
+  const plain = parseJson(text);
+  if ('tooDeep' in plain) throw refuse(0, plain.tooDeep);
+  // Its default entry hides imports from the bundler.
+  const jsonc: typeof import('jsonc-parser') = await import('jsonc-parser/lib/esm/main.js');
+  const errors: import('jsonc-parser').ParseError[] = [];
+  const tree = jsonc.parseTree(text, errors, { allowTrailingComma: true });
+  const [error] = errors;
+  if (error || !tree) {
+    const words = error && jsonc.printParseErrorCode(error.error).replace(/\B[A-Z]/g, ' $&');
+    throw refuse(error?.offset ?? 0, `this is not valid JSON: ${words?.toLowerCase() ?? 'the file is empty'}`);
+  }
+  const offsetOf = (keys: string[]): number | undefined => {
+    const node = jsonc.findNodeAtLocation(tree, keys.map(asIndex));
+    return (node?.parent?.type === 'property' ? node.parent : node)?.offset;
+  };
+  const bare = parseJson(jsonc.stripComments(text, ' ').replace(/("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g, '$1'));
+  if (!('value' in bare)) throw refuse(0, 'this is not valid JSON');
+  const repeated = bare.facts.duplicateKeys?.[0];
+  if (repeated) throw refuse(offsetOf(pointerKeys(repeated)) ?? 0, `${repeated} is given twice`);
+  return { value: bare.value, offsetOf };
+}
+
+async function readYaml(text: string, refuse: Refuse): Promise<Syntax> {
+  const { parseDocument, isMap, isNode, isScalar } = await import('yaml');
+  const document = parseDocument(text.replace(/\r(?!\n)/g, '\n'), { prettyErrors: false, merge: true });
+  const [error] = document.errors;
+  if (error) throw refuse(error.pos[0], `this is not valid YAML: ${error.message}`);
+  const offsetOf = (keys: string[]): number | undefined => {
+    const parent = document.getIn(keys.slice(0, -1).map(asIndex), true);
+    const pair = isMap(parent) && parent.items.find(({ key }) => isScalar(key) && `${key.value}` === keys.at(-1));
+    const node = pair ? pair.key : document.getIn(keys.map(asIndex), true);
+    return isNode(node) ? node.range?.[0] : undefined;
+  };
+  try {
+    return { value: document.toJS(), offsetOf };
+  } catch (error) {
+    throw refuse(0, `this is not valid YAML: ${messageOf(error)}`);
+  }
+}
+
+function advice(fault: ShapeFault, schema: GenericSchema): string {
+  if (fault.kind === 'unknown') return suggestion(pointerKeys(fault.path).at(-1) ?? '', fieldNames(schema));
+  const choices = [...fault.expected.matchAll(/"([^"]+)"/g)].map((match) => match[1] as string);
+  return fault.kind === 'wrong' ? suggestion(fault.actual.replaceAll('"', ''), choices) : '';
+}
+
+/** Reads `.json` and `.jsonc` as JSON with comments and trailing commas, and anything else as YAML. */
+export async function openUserFile(
+  file: string,
+  syntax: 'json' | 'yaml' = /\.jsonc?$/i.test(file) ? 'json' : 'yaml',
+): Promise<UserFile> {
+  const text = readUserText(file);
+  const refuse: Refuse = (offset, message) => {
+    const lines = text.slice(0, offset).split(/\r\n?|\n/);
+    return new UsageError(`${file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${message}`);
+  };
+  const { value: root, offsetOf } = await (syntax === 'json' ? readJson : readYaml)(text, refuse);
+  const mistake = (path: string, message: string): UsageError => {
+    const keys = pointerKeys(path);
+    while (keys.length > 0 && offsetOf(keys) === undefined) keys.pop();
+    return refuse(offsetOf(keys) ?? 0, message);
+  };
+  return {
+    value: root,
+    mistake,
+    parse<Output>(schema: GenericSchema<unknown, Output>, value: unknown = root, at = ''): Output {
+      const result = parseShape(schema, value);
+      if (!result.faults) return result.output;
+      // A misspelt field also shows as a missing one, and the misspelling is the cause.
+      const fault = result.faults.find(({ kind }) => kind === 'unknown') ?? (result.faults[0] as ShapeFault);
+      throw mistake(at + fault.path, `${fault.message}.${advice(fault, schema)}`);
+    },
+  };
+}
+
+export async function loadUserFile<Output>(file: string, schema: GenericSchema<unknown, Output>): Promise<Output> {
+  return (await openUserFile(file)).parse(schema);
+}

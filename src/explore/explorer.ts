@@ -1,0 +1,78 @@
+import type { Json } from '../data/json.ts';
+import { Random } from '../data/random.ts';
+import type { Scope } from '../run/scope.ts';
+import type { Played, Stage } from '../run/stage.ts';
+import type { Scenario } from '../run/suite.ts';
+import { type Model, scenarioOf } from './model.ts';
+import { shrink } from './shrink.ts';
+
+// Each of these costs a whole timeout, and more of them would add nothing.
+const MOST_SLOW_FAILURES = 3;
+const MOST_FAILURES_SHRUNK = 5;
+
+interface Case {
+  id: string;
+  model: Model;
+  number: number;
+}
+
+/** Makes the explored cases of a run, and shrinks what fails in them. */
+export class Explorer {
+  readonly #cases = new Map<string, Case>();
+  /** For each check, the first case that failed it. */
+  readonly #failures = new Map<string, Case>();
+  #slowFailures = 0;
+
+  constructor(readonly seed: number) {}
+
+  scenarios(model: Model, count: number): Scenario[] {
+    return Array.from({ length: count }, (_, index) => {
+      const explored = { id: `explore/${model.name}/${index + 1}`, model, number: index + 1 };
+      this.#cases.set(explored.id, explored);
+      return {
+        ...scenarioOf(model, explored.id, `Explored sequence ${explored.number}`, []),
+        run: (scope: Scope) =>
+          this.#slowFailures < MOST_SLOW_FAILURES
+            ? model.run(scope, this.#stepsOf(explored))
+            : scope.skip(`Exploring stopped after ${MOST_SLOW_FAILURES} failing cases that timed out.`),
+      };
+    });
+  }
+
+  played(scenarioId: string, { failed, timeouts }: Played): void {
+    const explored = this.#cases.get(scenarioId);
+    if (!explored) return;
+    if (failed.size > 0 && timeouts > 0) this.#slowFailures++;
+    for (const check of failed) {
+      if ((this.#failures.get(check)?.number ?? Number.POSITIVE_INFINITY) > explored.number)
+        this.#failures.set(check, explored);
+    }
+  }
+
+  /** Shrinks off the record, then runs the result once more, on the record and on a fresh subject. */
+  async shrinkFailures(stage: Stage, setup: Scope, onShrinking: (check: string) => void): Promise<void> {
+    const failures = [...this.#failures].sort(
+      ([a, first], [b, second]) => first.number - second.number || (a < b ? -1 : 1),
+    );
+    for (const [check, explored] of failures.slice(0, MOST_FAILURES_SHRUNK)) {
+      if (stage.interrupted) return;
+      onShrinking(check);
+      const { model } = explored;
+      const fails = async (on: Stage, steps: Json[]): Promise<boolean> =>
+        (await on.play(scenarioOf(model, `replay/${check}`, `Shrunk steps for ${check}`, steps))).failed.has(check);
+      const original = this.#stepsOf(explored);
+      const steps = await shrink(
+        original,
+        (candidate) => fails(stage.rehearsal(), candidate),
+        model.simplify?.bind(model),
+      );
+      const reproduced = await fails(stage, steps);
+      const found = { check, model: model.name, foundIn: explored.id, originalSteps: original.length };
+      setup.record({ kind: 'shrunk', ...found, reproduced, body: reproduced ? steps : original });
+    }
+  }
+
+  #stepsOf({ id, model }: Case): Json[] {
+    return model.generate(new Random(this.seed, `${id}/steps`));
+  }
+}

@@ -1,0 +1,39 @@
+import type { GenericSchema } from 'valibot';
+import type { Json, JsonObject } from '../data/json.ts';
+import type { Random } from '../data/random.ts';
+import type { Scope } from '../run/scope.ts';
+import type { Scenario } from '../run/suite.ts';
+
+/**
+ * Generates scenarios. Every step is valid in every state, so any part of a sequence is a sequence too. What a step
+ * should lead to is predicted by checks, from the recording.
+ */
+export interface Model<Step extends Json = Json> {
+  name: string;
+  /** The rows and columns of the coverage table. `run` reports each pair through `scope.step`. */
+  states: readonly string[];
+  stepKinds: readonly string[];
+  /** How many sequences run without `--explore`. None, unless given. */
+  defaultCases?: number;
+  group?: string;
+  facts?: JsonObject;
+  alone?: boolean;
+  /** Validates one step of a replay file. */
+  stepSchema: GenericSchema<unknown, Step>;
+  generate(random: Random): Step[];
+  /** Simpler steps to try in its place. */
+  simplify?(step: Step): Step[];
+  /** Runs the steps against a fresh subject. */
+  run(scope: Scope, steps: readonly Step[]): Promise<void>;
+}
+
+/** Given steps as a scenario, which is also how a suite runs its fixed scripts. */
+export function scenarioOf<Step extends Json>(
+  model: Model<Step>,
+  id: string,
+  title: string,
+  steps: readonly Step[],
+): Scenario {
+  const { name, group, facts, alone } = model;
+  return { id, title, model: name, group, facts, alone, run: (scope) => model.run(scope, steps) };
+}

@@ -1,0 +1,99 @@
+// The public API: all that a suite may use. docs/writing-a-suite.md is its guide.
+
+export {
+  dig,
+  isObject,
+  type Json,
+  type JsonObject,
+  type LexicalFacts,
+  type ParsedJson,
+  parseJson,
+  pointer,
+} from './data/json.ts';
+export { Random } from './data/random.ts';
+export { type ShapeFault, shapeFaults } from './data/shape.ts';
+export { clip, escapeRegExp, fileNamePart, plural, printable, shellLine, show, suggestion } from './data/text.ts';
+export { loadUserFile, openUserFile, readUserText, type UserFile } from './data/user-file.ts';
+export { messageOf, UnreachableError, UsageError } from './errors.ts';
+export { type Model, scenarioOf } from './explore/model.ts';
+export {
+  type Basis,
+  type Check,
+  checksOf,
+  defineCheck,
+  type Emit,
+  type Fault,
+  type JudgeContext,
+  type On,
+  type Ruling,
+  type Verdict,
+} from './judge/check.ts';
+export { mergeShards } from './judge/merge.ts';
+export { judgeRecording } from './judge/offline.ts';
+export type { CheckResult, Finding } from './judge/tally.ts';
+export { describeSize, limits } from './limits.ts';
+export {
+  type BodyEnd,
+  HttpClient,
+  type HttpExchange,
+  type HttpRequest,
+  readBody,
+  readEventStream,
+  type ServerSentEvent,
+  serveHttp,
+} from './link/http.ts';
+export { Splitter, TOO_LONG } from './link/lines.ts';
+export { type Link, type Receiver, streamLink, type Wire } from './link/link.ts';
+export type { ListenAddress } from './link/listen.ts';
+export { memoryLinks } from './link/memory.ts';
+export { ownStdioLink, stdioLink } from './link/stdio.ts';
+export { connectTcp, listenTcp } from './link/tcp.ts';
+export { connectWebSocket, listenWebSocket } from './link/websocket.ts';
+export { bundledProgram, tool } from './package.ts';
+export { describeExit, type Exit, failedToStart, type Launch, launch, type Subprocess } from './process/launch.ts';
+export { type CommandResult, runCommand } from './process/run-command.ts';
+export type {
+  CloseEvent,
+  EndEvent,
+  FaultEvent,
+  Frame,
+  LinkEnd,
+  MalformedEvent,
+  MessageEvent,
+  ObservationEvent,
+  OpenEvent,
+  Party,
+  RecordedEvent,
+  SecretNote,
+  StepEvent,
+  Subject,
+  WaitEvent,
+} from './recording/events.ts';
+export {
+  isSecretName,
+  secretsInArguments,
+  secretsInEnvironment,
+  secretsInHeader,
+  secretsInUrl,
+} from './recording/secrets.ts';
+export { writeWholeFile } from './report/output-folder.ts';
+export type { Report } from './report/report.ts';
+export { summaryText } from './report/summary.ts';
+export { Connection, type Malformed } from './run/connection.ts';
+export { Mailbox } from './run/mailbox.ts';
+export type { Observer, SharedOptions } from './run/options.ts';
+export { Owner } from './run/owner.ts';
+export { type Codec, type Decoded, Peer } from './run/peer.ts';
+export type { Person, PersonAnswer, Prompter, Question } from './run/prompter.ts';
+export { runDemo, runSuite } from './run/run-suite.ts';
+export type { Scope, WaitOptions } from './run/scope.ts';
+export {
+  type Defect,
+  defineSuite,
+  type Flag,
+  type Listing,
+  type Plan,
+  type Scenario,
+  type Suite,
+  type Target,
+} from './run/suite.ts';

@@ -1,0 +1,172 @@
+import { isObject, type Json } from '../data/json.ts';
+import { idMatcher } from '../data/text.ts';
+import {
+  type EndEvent,
+  type Header,
+  type PlanEvent,
+  type RecordedEvent,
+  SETUP,
+  type StartEvent,
+  type Subject,
+} from '../recording/events.ts';
+import { inShard } from '../run/shard.ts';
+import type { AnySuite } from '../run/suite.ts';
+import type { Check, Verdict } from './check.ts';
+import type { Row } from './excerpt.ts';
+import { type Exploration, ExplorationTally } from './exploration.ts';
+import { ScenarioJudge } from './scenario-judge.ts';
+import { type CheckResult, Tally } from './tally.ts';
+import { TOOL_CHECKS, TOOL_ERROR_ID } from './tool-checks.ts';
+
+export interface ScenarioExcerpt {
+  id: string;
+  title: string;
+  group?: string;
+  ms: number;
+  verdict?: Verdict;
+  rows: Row[];
+}
+
+export interface Judgement {
+  header: Header;
+  checks: CheckResult[];
+  scenariosDone: number;
+  /** Scenarios that were planned or begun and did not run to their end. */
+  unfinished: { id: string; reason: string }[];
+  exploration: Exploration[];
+  excerpts: ScenarioExcerpt[];
+  durationMs: number;
+}
+
+// What the page shows of scenarios with and without findings, so that it opens at once however large the recording.
+const EXCERPT_CHARACTERS = { withFindings: 2_000_000, without: 1_000_000 };
+const EXPLORED_EXCERPTS = 3;
+
+export const isExplored = (scenario: string): boolean => scenario.startsWith('explore/');
+
+export function checksFor(suite: AnySuite, settings: unknown): readonly Check[] {
+  return suite.select?.(settings) ?? suite.checks;
+}
+
+export function watches(check: Check): (scenario: string) => boolean {
+  return check.scenario ? idMatcher([check.scenario].flat()) : () => true;
+}
+
+/** Turns a stream of events into verdicts in one pass. A live run and a stored recording both come through here. */
+export class Judge {
+  readonly #tallies: { tally: Tally; watches(scenario: string): boolean }[];
+  readonly #toolErrors: Tally;
+  readonly #running = new Map<string, { judge: ScenarioJudge; start: StartEvent }>();
+  readonly #order = new Map<string, number>([[SETUP, 0]]);
+  readonly #unfinished = new Map<string, string>();
+  readonly #exploration = new ExplorationTally();
+  readonly #excerpts: ScenarioExcerpt[] = [];
+  readonly #room = { ...EXCERPT_CHARACTERS, explored: EXPLORED_EXCERPTS };
+  #leftOut = new Set<string>();
+  #subject: Subject;
+  #scenariosDone = 0;
+  #durationMs = 0;
+  /** The checks that failed in the scenario that ended last. */
+  lastFailed: ReadonlySet<string> = new Set();
+
+  constructor(
+    readonly suite: AnySuite,
+    readonly header: Header,
+  ) {
+    this.#subject = header.subject;
+    const checks = [...TOOL_CHECKS, ...checksFor(suite, header.settings)];
+    this.#tallies = checks.map((check) => ({ tally: new Tally(check), watches: watches(check) }));
+    this.#toolErrors = this.#tallies.find(({ tally }) => tally.check.id === TOOL_ERROR_ID)?.tally as Tally;
+  }
+
+  accept(event: RecordedEvent, size: number): void {
+    if (event.t > this.#durationMs) this.#durationMs = event.t;
+    if (event.kind === 'start') this.#start(event);
+    else if (event.kind === 'plan') this.#plan(event);
+    else if (event.kind === 'observation' && event.name === 'subject') this.#learn(event.body);
+    else if (event.kind === 'shrunk') this.#exploration.shrunk(event);
+    const running = this.#running.get(event.scenario);
+    running?.judge.accept(event, size);
+    if (event.kind === 'step' && running?.start.model) this.#exploration.step(running.start.model, event);
+    else if (event.kind === 'end') this.#end(event);
+  }
+
+  finish(): Judgement {
+    for (const id of this.#running.keys()) this.#close(id, this.#durationMs);
+    const checks = this.#tallies
+      .map(({ tally }): CheckResult => {
+        const result = tally.result();
+        if (!this.#leftOut.has(result.id)) return result;
+        const { id, title, basis } = result;
+        return { id, title, basis, verdict: 'SKIPPED', findings: [], reason: 'Left out by --only or --skip.' };
+      })
+      .filter(({ basis, findings }) => basis.level !== 'TOOL' || findings.length > 0)
+      .sort((a, b) => (a.id < b.id ? -1 : 1));
+    return {
+      header: { ...this.header, subject: this.#subject },
+      checks,
+      scenariosDone: this.#scenariosDone,
+      unfinished: [...this.#unfinished].map(([id, reason]) => ({ id, reason })),
+      exploration: this.#exploration.result(),
+      excerpts: this.#excerpts.sort((a, b) => this.#orderOf(a.id) - this.#orderOf(b.id)),
+      durationMs: Math.round(this.#durationMs),
+    };
+  }
+
+  /** Shrunk steps come first: they are the clearest evidence there is. */
+  #orderOf(scenario: string): number {
+    return scenario.startsWith('replay/') ? -1 : (this.#order.get(scenario) ?? this.#order.size);
+  }
+
+  #learn(facts: Json): void {
+    if (isObject(facts)) this.#subject = { ...this.#subject, ...facts } as Subject;
+  }
+
+  #plan(event: PlanEvent): void {
+    this.#leftOut = new Set(event.leftOut);
+    this.#exploration.plan(event);
+    event.scenarios.forEach((id, index) => {
+      this.#order.set(id, index + 1);
+      if (inShard(index, this.header.shard)) this.#unfinished.set(id, 'the recording ends before it');
+    });
+  }
+
+  #start(start: StartEvent): void {
+    const { scenario: id, group, model, facts } = start;
+    const tallies = this.#tallies.filter((entry) => !this.#leftOut.has(entry.tally.check.id) && entry.watches(id));
+    const judge = new ScenarioJudge(
+      this.suite,
+      tallies.map(({ tally }) => tally),
+      this.#toolErrors,
+      { id, group, order: this.#orderOf(id) },
+      { settings: this.header.settings, scenario: { id, group, model, facts } },
+    );
+    this.#running.set(id, { judge, start });
+    this.#unfinished.set(id, 'the recording ends inside it');
+  }
+
+  #end({ scenario: id, outcome, reason, t }: EndEvent): void {
+    const running = this.#running.get(id);
+    this.lastFailed = running?.judge.failed ?? new Set();
+    if (outcome === 'done' || outcome === 'skipped') this.#unfinished.delete(id);
+    else this.#unfinished.set(id, reason ?? outcome);
+    if (outcome === 'done' && id !== SETUP) this.#scenariosDone++;
+    if (outcome === 'done' && isExplored(id) && running?.start.model) this.#exploration.caseDone(running.start.model);
+    this.#close(id, t);
+  }
+
+  #close(id: string, t: number): void {
+    const running = this.#running.get(id);
+    if (!running) return;
+    this.#running.delete(id);
+    const { judge, start } = running;
+    const verdict = judge.shownVerdict;
+    const purse = verdict ? 'withFindings' : 'without';
+    if (this.#room[purse] <= 0 || (!verdict && isExplored(id) && this.#room.explored-- <= 0)) return;
+    const rows = judge.excerpt.rows();
+    if (rows.every((row) => row.kind === 'end')) return;
+    // The constant stands for a row's markup.
+    this.#room[purse] -= rows.reduce((sum, row) => sum + 300 + row.lines.join('').length, 0);
+    this.#excerpts.push({ id, title: start.title, group: start.group, ms: Math.round(t - start.t), verdict, rows });
+  }
+}

@@ -1,0 +1,111 @@
+import { messageOf } from '../errors.ts';
+import type { EndEvent, RecordedEvent } from '../recording/events.ts';
+import type { AnySuite } from '../run/suite.ts';
+import { type Fault, type JudgeContext, type On, type Ruling, SEVERITY, type Verdict } from './check.ts';
+import { Excerpt } from './excerpt.ts';
+import type { Place, Tally } from './tally.ts';
+
+interface Listener {
+  handler(payload: unknown): void;
+  /** Shared by the listeners of one check, which all stop when one throws. */
+  owner: { broken: boolean; tally: Tally };
+}
+
+/** Folds one scenario's events through the suite's interpreter and the checks that watch it. */
+export class ScenarioJudge {
+  readonly excerpt = new Excerpt();
+  /** The ids of the checks that failed here. */
+  readonly failed = new Set<string>();
+  /** The worst finding of this scenario that the report shows. */
+  shownVerdict: Verdict | undefined;
+  readonly #listeners = new Map<string, Listener[]>();
+  readonly #interpreter: Listener['owner'];
+  #event: RecordedEvent | undefined;
+  #cutShort = false;
+
+  constructor(
+    suite: AnySuite,
+    readonly tallies: readonly Tally[],
+    toolErrors: Tally,
+    readonly place: Place,
+    context: JudgeContext<unknown>,
+  ) {
+    this.#interpreter = { broken: false, tally: toolErrors };
+    const emit = (topic: string, payload: unknown): void => this.#dispatch(topic, payload);
+    this.#subscribe(this.#interpreter, (on) => suite.interpret?.(on, emit, context));
+    for (const tally of tallies) {
+      this.#subscribe({ broken: false, tally }, (on) => tally.check.watch(on, this.#rulingFor(tally), context));
+    }
+  }
+
+  accept(event: RecordedEvent, size: number): void {
+    this.excerpt.add(event, size);
+    if (this.#cutShort || this.#interpreter.broken) return;
+    this.#event = event;
+    if (event.kind !== 'end' || event.outcome === 'done') this.#dispatch(event.kind, event);
+    else this.#leaveUndecided(event);
+    // After a gap or an error of ours, a missing frame proves nothing about the subject.
+    this.#cutShort = event.kind === 'gap' || event.kind === 'error';
+  }
+
+  #leaveUndecided({ outcome, reason }: EndEvent): void {
+    for (const tally of this.tallies) {
+      if (tally.check.scenario) tally.note(outcome === 'skipped' ? 'SKIPPED' : 'N/A', this.place.group, reason);
+    }
+  }
+
+  #subscribe(owner: Listener['owner'], watch: (on: On<unknown>) => void): void {
+    try {
+      watch((topic, handler) => {
+        const listeners = this.#listeners.get(topic);
+        if (listeners) listeners.push({ handler, owner });
+        else this.#listeners.set(topic, [{ handler, owner }]);
+      });
+    } catch (error) {
+      this.#broke(owner, error);
+    }
+  }
+
+  #dispatch(topic: string, payload: unknown): void {
+    for (const { handler, owner } of this.#listeners.get(topic) ?? []) {
+      if (owner.broken || this.#interpreter.broken) continue;
+      try {
+        handler(payload);
+      } catch (error) {
+        this.#broke(owner, error);
+      }
+    }
+  }
+
+  #broke(owner: Listener['owner'], error: unknown): void {
+    owner.broken = true;
+    const hint = 'This is a fault in the suite, not in the subject. Please report it, with the recording.';
+    this.#report(owner.tally, 'TOOL_ERROR', {
+      message: `Judging threw an error: ${messageOf(error)}`,
+      at: this.#event,
+      hint,
+    });
+  }
+
+  #report(tally: Tally, verdict: Verdict, fault: Fault): void {
+    if (verdict === 'FAIL') this.failed.add(tally.check.id);
+    const rows = tally.add(verdict, { ...fault, at: fault.at ?? this.#event }, this.place);
+    if (!rows) return;
+    this.excerpt.pin(rows);
+    if (!this.shownVerdict || this.shownVerdict === 'WARN') this.shownVerdict = verdict;
+  }
+
+  #rulingFor(tally: Tally): Ruling {
+    const { group } = this.place;
+    const pass = (): void => tally.note('PASS', group);
+    const fail = (fault: Fault): void => this.#report(tally, SEVERITY[(fault.basis ?? tally.check.basis).level], fault);
+    return {
+      pass,
+      fail,
+      expect: (kept, fault) => (kept ? pass() : fail(fault())),
+      skip: (reason) => tally.note('SKIPPED', group, reason),
+      notApplicable: (reason) => tally.note('N/A', group, reason),
+      toolError: (fault) => this.#report(tally, 'TOOL_ERROR', fault),
+    };
+  }
+}

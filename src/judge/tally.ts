@@ -1,0 +1,129 @@
+import type { Json } from '../data/json.ts';
+import { clip } from '../data/text.ts';
+import { limits } from '../limits.ts';
+import type { RecordedEvent } from '../recording/events.ts';
+import { type Basis, type Check, type Fault, VERDICTS, type Verdict, worse } from './check.ts';
+import { type Row, rowOf } from './excerpt.ts';
+
+export interface Finding {
+  verdict: Verdict;
+  message: string;
+  expected: Json;
+  actual: Json;
+  /** The `seq` numbers of the events in the recording. */
+  frames: number[];
+  scenario: string;
+  group?: string;
+  /** How often this message came up. */
+  count: number;
+  path?: string;
+  hint?: string;
+  basis?: Basis;
+  /** The last of the frames, as the reports show it. */
+  evidence?: Row;
+  repeat?: string;
+}
+
+export interface CheckResult {
+  id: string;
+  title: string;
+  verdict: Verdict;
+  basis: Basis;
+  findings: Finding[];
+  /** Findings past the limit. */
+  moreFindings?: number;
+  /** Why it is SKIPPED or N/A. */
+  reason?: string;
+  /** Its verdict in each group, where one run judges several subjects or versions. */
+  groups?: Record<string, Verdict>;
+  /** The baseline accepts this failure. */
+  known?: boolean;
+}
+
+export interface Place {
+  id: string;
+  group?: string;
+  /** Where the scenario stands in the plan. Of equal findings the earliest is kept, whichever finished first. */
+  order: number;
+}
+
+function bounded(value: Json | undefined): Json {
+  const text = typeof value === 'string' ? value : JSON.stringify(value ?? null);
+  return text.length > limits.excerptCharacters ? clip(text, limits.excerptCharacters) : (value ?? null);
+}
+
+type Ranked = { finding: Finding; order: number };
+const byRank = (a: Ranked, b: Ranked): number =>
+  VERDICTS.indexOf(a.finding.verdict) - VERDICTS.indexOf(b.finding.verdict) || a.order - b.order;
+
+/** All that one check has said in a run, in bounded memory. */
+export class Tally {
+  readonly #findings = new Map<string, Ranked>();
+  readonly #groups = new Map<string, Verdict>();
+  readonly #reasons = new Map<Verdict, string>();
+  #verdict: Verdict = 'N/A';
+  #moreFindings = 0;
+
+  constructor(readonly check: Check) {}
+
+  note(verdict: Verdict, group: string | undefined, reason?: string): void {
+    if (verdict !== this.#verdict) this.#verdict = worse(this.#verdict, verdict);
+    if (group !== undefined) this.#groups.set(group, worse(this.#groups.get(group) ?? verdict, verdict));
+    if (reason && !this.#reasons.has(verdict)) this.#reasons.set(verdict, reason);
+  }
+
+  /** Gives the evidence if the finding was kept. */
+  add(verdict: Verdict, fault: Fault, { id, group, order }: Place): Row[] | undefined {
+    this.note(verdict, group);
+    const message = clip(fault.message, limits.excerptCharacters);
+    const key = `${verdict} ${group} ${message}`;
+    const same = this.#findings.get(key);
+    if (same) same.finding.count++;
+    if (same ? same.order <= order : !this.#makeRoom(verdict, order)) return undefined;
+
+    const events = [fault.at]
+      .flat()
+      .filter((event): event is RecordedEvent => event !== undefined)
+      .slice(-10);
+    const rows = events.map((event, index) => rowOf(event, index === events.length - 1 ? fault.path : undefined));
+    const finding: Finding = {
+      verdict,
+      message,
+      expected: bounded(fault.expected),
+      actual: bounded(fault.actual),
+      frames: events.map((event) => event.seq),
+      scenario: id,
+      group,
+      count: same?.finding.count ?? 1,
+      path: fault.path,
+      hint: fault.hint ?? this.check.hint,
+      basis: fault.basis,
+      evidence: rows.at(-1),
+    };
+    this.#findings.set(key, { finding, order });
+    return rows;
+  }
+
+  result(): CheckResult {
+    const { id, title, basis } = this.check;
+    const verdict = this.#verdict;
+    return {
+      id,
+      title,
+      verdict,
+      basis,
+      findings: [...this.#findings.values()].sort(byRank).map(({ finding }) => finding),
+      moreFindings: this.#moreFindings || undefined,
+      reason: this.#reasons.get(verdict) ?? (verdict === 'N/A' ? 'Nothing in this run called for it.' : undefined),
+      groups: this.#groups.size > 0 ? Object.fromEntries(this.#groups) : undefined,
+    };
+  }
+
+  #makeRoom(verdict: Verdict, order: number): boolean {
+    if (this.#findings.size < limits.findingsPerCheck) return true;
+    const [key, last] = [...this.#findings].reduce((a, b) => (byRank(a[1], b[1]) > 0 ? a : b));
+    const outranks = byRank({ finding: { ...last.finding, verdict }, order }, last) < 0;
+    this.#moreFindings += outranks ? last.finding.count : 1;
+    return outranks && this.#findings.delete(key);
+  }
+}

@@ -1,0 +1,147 @@
+import type { Agent, ClientRequest, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Readable } from 'node:stream';
+import { createParser } from 'eventsource-parser';
+import { messageOf } from '../errors.ts';
+import { describeSize, limits } from '../limits.ts';
+import type { Owner } from '../run/owner.ts';
+import type { Wire } from './link.ts';
+import { type ListenAddress, listen } from './listen.ts';
+
+export interface HttpRequest {
+  method: string;
+  url: string | URL;
+  headers?: OutgoingHttpHeaders;
+  /** Several parts are written one by one. */
+  body?: Wire | Wire[];
+}
+
+export interface HttpExchange {
+  /** The response's head, or why none came. Never rejects. */
+  response: Promise<IncomingMessage | { error: string }>;
+  /** Drops the connection. */
+  abort(): void;
+}
+
+const MOST_REDIRECTS = 5;
+
+/** An HTTP client that keeps connections alive until its owner ends. It never leaves the origin that it was given. */
+export class HttpClient {
+  readonly #agents = new Map<string, Agent>();
+
+  constructor(owner: Owner) {
+    owner.defer(() => {
+      for (const agent of this.#agents.values()) agent.destroy();
+    });
+  }
+
+  request({ method, url, headers, body = [] }: HttpRequest): HttpExchange {
+    const aborter = new AbortController();
+    const parts = Array.isArray(body) ? body : [body];
+    const attempt = async (target: URL, redirects: number): Promise<IncomingMessage> => {
+      const http = await (target.protocol === 'https:' ? import('node:https') : import('node:http'));
+      const agent = this.#agents.get(target.protocol) ?? new http.Agent({ keepAlive: true, noDelay: true });
+      this.#agents.set(target.protocol, agent);
+      const response = await send(http.request(target, { method, headers, agent, signal: aborter.signal }), parts);
+      const { location } = response.headers;
+      const keepsMethod = response.statusCode === 307 || response.statusCode === 308;
+      const next = keepsMethod && location && URL.canParse(location, target.href) && new URL(location, target);
+      if (!next || next.origin !== target.origin || redirects === MOST_REDIRECTS) return response;
+      response.resume();
+      return attempt(Object.assign(next, { username: target.username, password: target.password }), redirects + 1);
+    };
+    return {
+      response: attempt(new URL(url), 0).catch((error) => ({ error: messageOf(error) })),
+      abort: () => aborter.abort(),
+    };
+  }
+}
+
+async function send(request: ClientRequest, parts: Wire[]): Promise<IncomingMessage> {
+  const response = new Promise<IncomingMessage>((resolve, reject) => {
+    request.on('response', (message) => resolve(message.on('error', () => {}))).on('error', reject);
+  });
+  const length = parts.reduce((sum, part) => sum + Buffer.byteLength(part), 0);
+  if (parts.length > 0) request.setHeader('content-length', length);
+  const write = async (): Promise<void> => {
+    for (const part of parts.slice(0, -1)) await new Promise((resolve) => request.write(part, resolve));
+    request.end(parts.at(-1));
+  };
+  void write();
+  return response;
+}
+
+/** How a body ended. `gap` means that it passed the frame limit, and belongs in `Connection.gap`. */
+export type BodyEnd = { error?: string; gap?: string };
+
+async function consume(stream: Readable, onChunk: (chunk: Buffer) => boolean): Promise<BodyEnd> {
+  try {
+    for await (const chunk of stream) {
+      if (!onChunk(chunk)) return { gap: `an HTTP body or event is longer than ${describeSize(limits.frameBytes)}` };
+    }
+    return {};
+  } catch (error) {
+    return { error: messageOf(error) };
+  }
+}
+
+/** Reads a request's or a response's body. What arrived is given even when it ended badly. */
+export async function readBody(stream: Readable): Promise<BodyEnd & { bytes: Buffer }> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  const end = await consume(stream, (chunk) => {
+    chunks.push(chunk);
+    length += chunk.length;
+    return length <= limits.frameBytes;
+  });
+  return { ...end, bytes: Buffer.concat(chunks) };
+}
+
+export interface ServerSentEvent {
+  event?: string;
+  id?: string;
+  data: string;
+}
+
+export interface EventHandlers {
+  onEvent(event: ServerSentEvent): void;
+  onRetry?(milliseconds: number): void;
+  /** A line that is no field of the format. */
+  onInvalid?(line: string): void;
+}
+
+/** Reads server-sent events until the stream ends. */
+export function readEventStream(stream: Readable, { onEvent, onRetry, onInvalid }: EventHandlers): Promise<BodyEnd> {
+  const decoder = new TextDecoder();
+  let sinceLastEvent = 0;
+  const parser = createParser({
+    onEvent(event) {
+      sinceLastEvent = 0;
+      onEvent(event);
+    },
+    onRetry,
+    onError: (error) => onInvalid?.(error.line ?? error.message),
+  });
+  return consume(stream, (chunk) => {
+    sinceLastEvent += chunk.length;
+    parser.feed(decoder.decode(chunk, { stream: true }));
+    return sinceLastEvent <= limits.frameBytes;
+  });
+}
+
+/** Serves HTTP until the owner ends, and gives the port. A handler that throws is reported to the owner. */
+export async function serveHttp(
+  owner: Owner,
+  handle: (request: IncomingMessage, response: ServerResponse) => void | Promise<void>,
+  address: ListenAddress = {},
+): Promise<number> {
+  const { createServer } = await import('node:http');
+  const server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, async (request, response) => {
+    try {
+      await handle(request, response);
+    } catch (error) {
+      response.destroy();
+      owner.toolError(error);
+    }
+  });
+  return listen(owner, server, address);
+}

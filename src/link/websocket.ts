@@ -1,0 +1,88 @@
+import type { IncomingMessage } from 'node:http';
+import type { Socket } from 'node:net';
+import type { WebSocket } from 'ws';
+import { messageOf, UnreachableError, UsageError } from '../errors.ts';
+import { limits } from '../limits.ts';
+import type { Owner } from '../run/owner.ts';
+import type { Scope } from '../run/scope.ts';
+import type { Link, Receiver } from './link.ts';
+import { type ListenAddress, listen } from './listen.ts';
+
+const OPTIONS = { maxPayload: limits.frameBytes, perMessageDeflate: false };
+
+/** Listens from the first moment, since a message can arrive in the same packet as the upgrade. */
+function webSocketLink(socket: WebSocket, address: string, rawSocket: () => Socket | undefined): Link {
+  const early: ((receiver: Receiver) => void)[] = [];
+  let receiver: Receiver | undefined;
+  let failure: string | undefined;
+  const deliver = (action: (receiver: Receiver) => void): void =>
+    void (receiver ? action(receiver) : early.push(action));
+  socket.on('message', (data: Buffer, isBinary) => {
+    if (!receiver) socket.pause();
+    deliver((to) => to.data(data, !isBinary));
+  });
+  socket.on('error', (error) => {
+    failure = messageOf(error);
+  });
+  socket.on('close', (code, reason) =>
+    deliver((to) => to.closed({ code, reason: failure ?? (reason.toString() || undefined) })),
+  );
+  return {
+    transport: 'websocket',
+    address,
+    read(to) {
+      // Not at once: whoever made the reader has yet to attach its handlers.
+      queueMicrotask(() => {
+        receiver = to;
+        for (const action of early.splice(0)) action(to);
+        socket.resume();
+      });
+    },
+    write: (data) => new Promise((resolve) => socket.send(data, () => resolve())),
+    stall: (stalled) => (stalled ? socket.pause() : socket.resume()),
+    halfClose: () => void rawSocket()?.end(),
+    close: () => socket.close(1000),
+    reset: () => socket.terminate(),
+  };
+}
+
+/** Dials `ws://…` or `wss://…`, and follows no redirect. */
+export async function connectWebSocket(scope: Scope, url: string): Promise<Link> {
+  if (!/^wss?:\/\//i.test(url) || !URL.canParse(url)) throw new UsageError(`${url} is not a ws:// or wss:// URL.`);
+  const { WebSocket } = await import('ws');
+  const socket = new WebSocket(url, OPTIONS);
+  let rawSocket: Socket | undefined;
+  socket.once('upgrade', (response) => {
+    rawSocket = response.socket;
+  });
+  const link = webSocketLink(socket, url, () => rawSocket);
+  scope.defer(() => socket.terminate());
+  const opened = new Promise<true | Error>((resolve) =>
+    socket.once('open', () => resolve(true)).once('error', resolve),
+  );
+  const result = await scope.wait(`a connection to ${url}`, opened);
+  if (result !== true)
+    throw new UnreachableError(`Cannot connect to ${url}: ${result ? messageOf(result) : 'no answer'}`);
+  return link;
+}
+
+/** Accepts WebSocket connections on any path, and gives the port. */
+export async function listenWebSocket(
+  owner: Owner,
+  onLink: (link: Link, request: IncomingMessage) => void,
+  address: ListenAddress = {},
+): Promise<number> {
+  const [{ WebSocketServer }, { createServer }] = await Promise.all([import('ws'), import('node:http')]);
+  const upgrader = new WebSocketServer({ ...OPTIONS, noServer: true });
+  const server = createServer((_request, response) => response.writeHead(426, { upgrade: 'websocket' }).end());
+  server.on('upgrade', (request, rawSocket, head) =>
+    upgrader.handleUpgrade(request, rawSocket, head, (socket) => {
+      const remote = `ws://${request.socket.remoteAddress}:${request.socket.remotePort}`;
+      onLink(
+        webSocketLink(socket, remote, () => request.socket),
+        request,
+      );
+    }),
+  );
+  return listen(owner, server, address);
+}

@@ -1,0 +1,118 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import type { Readable, Writable } from 'node:stream';
+import { shellLine } from '../data/text.ts';
+import { messageOf, UnreachableError, UsageError } from '../errors.ts';
+import { limits } from '../limits.ts';
+import { secretsInArguments, secretsInEnvironment } from '../recording/secrets.ts';
+import { within } from '../run/deadline.ts';
+import type { Owner } from '../run/owner.ts';
+import { ProcessGroup } from './group.ts';
+
+export interface Launch {
+  /** The program and its arguments. No shell reads them. */
+  command: readonly string[];
+  cwd?: string;
+  /** Added to the inherited environment. */
+  env?: Record<string, string | undefined>;
+  inheritEnv?: boolean;
+  /** Sees stderr as it arrives, already redacted. */
+  onStderr?(text: string): void;
+}
+
+export interface Exit {
+  code?: number;
+  signal?: string;
+  stderr: string;
+}
+
+export interface Subprocess {
+  readonly pid: number;
+  readonly commandLine: string;
+  readonly stdin: Writable;
+  /** Start reading it at once: unread, it blocks the program, and Node discards it at the exit. */
+  readonly stdout: Readable;
+  /** Settles when the program has exited and its output has been read. */
+  readonly exited: Promise<Exit>;
+  /** The last of stderr, redacted. */
+  stderr(): string;
+  /** Signals the whole process group. */
+  signal(signal: NodeJS.Signals): void;
+  stop(graceMs?: number): Promise<void>;
+}
+
+// A grandchild can hold the pipes open after the program has gone.
+const PIPES_AFTER_EXIT_MS = 200;
+
+function whyNotStarted(error: NodeJS.ErrnoException, { command, cwd }: Launch): string {
+  if (cwd && !existsSync(cwd)) return `the folder ${cwd} does not exist`;
+  if (error.code === 'EACCES') return `${command[0]} is not executable`;
+  if (error.code !== 'ENOENT') return messageOf(error);
+  const unquote = command[0]?.includes(' ') ? '. Give the program and each argument as separate words' : '';
+  return `${command[0]} was not found${unquote}`;
+}
+
+/** Starts a program in a process group of its own, which ends with the owner. */
+export async function launch(owner: Owner, options: Launch): Promise<Subprocess> {
+  const [program, ...args] = options.command;
+  if (!program) throw new UsageError('The command to run is empty.');
+  for (const secret of [...secretsInEnvironment(options.env ?? {}), ...secretsInArguments(args)])
+    owner.redactor.add(secret);
+  const commandLine = shellLine(options.command.map((word) => owner.redactor.text(word)));
+  const env = { ...(options.inheritEnv === false ? {} : process.env), ...options.env };
+  const child = spawn(program, args, { cwd: options.cwd, env, detached: process.platform !== 'win32' });
+  if (child.pid === undefined) {
+    const [error] = await once(child, 'error');
+    throw new UnreachableError(`Cannot start ${commandLine}: ${whyNotStarted(error, options)}.`);
+  }
+  child.stdin.on('error', () => {});
+
+  let tail = '';
+  const redacted = owner.redactor.stream();
+  const keep = (text: string): void => {
+    tail = (tail + text).slice(-limits.stderrCharacters);
+    if (text) options.onStderr?.(text);
+  };
+  child.stderr.setEncoding('utf8').on('data', (text: string) => keep(redacted.push(text)));
+
+  const pipesClosed = new Promise((resolve) => child.once('close', resolve));
+  const leaderExited = once(child, 'exit');
+  const exited = leaderExited.then(async ([code, signal]): Promise<Exit> => {
+    await within(pipesClosed, PIPES_AFTER_EXIT_MS);
+    keep(redacted.flush());
+    return { code: code ?? undefined, signal: signal ?? undefined, stderr: tail };
+  });
+  const group = new ProcessGroup(child.pid, leaderExited);
+  const stop = async (graceMs?: number): Promise<void> => {
+    child.stdin.destroy();
+    await group.stop(graceMs);
+    child.stdout.destroy();
+    child.stderr.destroy();
+  };
+  owner.defer(stop);
+  const { pid, stdin, stdout } = child;
+  return {
+    pid,
+    commandLine,
+    stdin,
+    stdout,
+    exited,
+    stderr: () => tail,
+    signal: (signal) => group.signal(signal),
+    stop,
+  };
+}
+
+export function describeExit({ code, signal }: { code?: number; signal?: string }): string {
+  return signal ? `was ended by ${signal}` : `exited with status ${code}`;
+}
+
+/** The error for a program that ended before it spoke: its command, its status and its last words. */
+export function failedToStart(child: Pick<Subprocess, 'commandLine'>, exit: Exit): UnreachableError {
+  const lines = exit.stderr.trimEnd().split('\n').slice(-20);
+  const lastWords = exit.stderr.trim()
+    ? `Its last lines on stderr:\n${lines.map((line) => `│ ${line}`).join('\n')}`
+    : 'It wrote nothing on stderr.';
+  return new UnreachableError(`${child.commandLine} ${describeExit(exit)} before it answered. ${lastWords}`);
+}

@@ -1,0 +1,33 @@
+import { describeSize, limits } from '../limits.ts';
+import type { Wire } from '../link/link.ts';
+import type { Scope } from '../run/scope.ts';
+import { type Exit, type Launch, launch } from './launch.ts';
+
+export interface CommandResult extends Exit {
+  commandLine: string;
+  stdout: Buffer;
+  timedOut: boolean;
+  ms: number;
+}
+
+/** Runs a program to its end. Only the wait is recorded: observe whatever a check needs of the result. */
+export async function runCommand(
+  scope: Scope,
+  options: Launch & { input?: Wire; timeoutMs?: number },
+): Promise<CommandResult> {
+  const began = performance.now();
+  const child = await launch(scope, options);
+  const chunks: Buffer[] = [];
+  let length = 0;
+  child.stdout.on('data', (chunk: Buffer) => {
+    length += chunk.length;
+    if (length <= limits.commandOutputBytes) chunks.push(chunk);
+    else scope.gap(`${child.commandLine} printed more than ${describeSize(limits.commandOutputBytes)}`);
+  });
+  child.stdin.end(options.input);
+  const exit = await scope.wait(`the end of ${child.commandLine}`, child.exited, { timeoutMs: options.timeoutMs });
+  const ms = performance.now() - began;
+  await child.stop();
+  const ending = exit ?? { stderr: child.stderr() };
+  return { ...ending, commandLine: child.commandLine, stdout: Buffer.concat(chunks), timedOut: !exit, ms };
+}

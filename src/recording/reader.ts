@@ -1,0 +1,65 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { isObject } from '../data/json.ts';
+import { messageOf, UsageError } from '../errors.ts';
+import { describeSize, limits } from '../limits.ts';
+import { Splitter, TOO_LONG } from '../link/lines.ts';
+import { type Header, RECORDING_FORMAT, type RecordedEvent } from './events.ts';
+
+// Escaping can make a frame several times larger.
+const LONGEST_LINE = 8 * limits.frameBytes;
+
+function* linesOf(file: string): Generator<{ text: string; whole: boolean }> {
+  const splitter = new Splitter(LONGEST_LINE);
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(file, 'r');
+    for (;;) {
+      const chunk = Buffer.allocUnsafe(256 * 1024);
+      const length = readSync(descriptor, chunk);
+      if (length === 0) break;
+      for (const line of splitter.push(chunk.subarray(0, length))) {
+        if (line === TOO_LONG) throw new Error(`a line is longer than ${describeSize(LONGEST_LINE)}`);
+        yield { text: line.toString(), whole: true };
+      }
+    }
+  } catch (error) {
+    throw new UsageError(`Cannot read ${file}: ${messageOf(error)}`);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+  yield { text: splitter.rest().toString(), whole: false };
+}
+
+function parseOrNothing(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function readHeader(file: string): Header {
+  const [first] = linesOf(file);
+  const header = parseOrNothing(first?.text.trim() ?? '');
+  if (!isObject(header) || header.kind !== 'header' || typeof header.suite !== 'string' || !isObject(header.subject)) {
+    throw new UsageError(`${file} is not a wireproof recording: its first line is not a header.`);
+  }
+  if (header.format !== RECORDING_FORMAT) {
+    throw new UsageError(`${file} has recording format ${header.format}; this wireproof reads ${RECORDING_FORMAT}.`);
+  }
+  return header as unknown as Header;
+}
+
+/** Streams the events after the header. A torn last line is what a killed run leaves, so it is passed over. */
+export function readEvents(file: string, onEvent: (event: RecordedEvent, size: number) => void): void {
+  let number = 0;
+  for (const { text, whole } of linesOf(file)) {
+    if (++number === 1) continue;
+    const event = parseOrNothing(text);
+    if (isObject(event) && typeof event.kind === 'string' && typeof event.scenario === 'string') {
+      onEvent(event as unknown as RecordedEvent, text.length);
+    } else if (whole && text.trim()) {
+      throw new UsageError(`${file}:${number}: this line is not a recorded event. The recording is damaged.`);
+    }
+  }
+}

@@ -1,0 +1,48 @@
+import type { Json } from '../data/json.ts';
+import { printable, printableLines, show } from '../data/text.ts';
+import type { Row } from '../judge/excerpt.ts';
+import type { CheckResult, Finding } from '../judge/tally.ts';
+import { limits } from '../limits.ts';
+
+export const valueText = (value: Json): string =>
+  typeof value === 'string' ? value : show(value, limits.excerptCharacters);
+
+export function placeOf({ scenario, group, count }: Finding): string {
+  const where = group && !scenario.includes(group) ? `${scenario} (${group})` : scenario;
+  return count > 1 ? `${where}, and ${count - 1} more like it` : where;
+}
+
+export function frameTitle({ seq, conn, frame, from, caption }: Row): string {
+  return `#${seq}${frame ? `, frame ${frame} of connection ${conn}, from the ${from}` : ''}: ${caption}`;
+}
+
+/** A finding as labelled, printable lines. Every report that is plain text shows it this way. */
+export function findingLines(check: CheckResult, finding: Finding): [label: string, text: string][] {
+  const basis = finding.basis ?? check.basis;
+  const lines: [string, string][] = [];
+  // The bar keeps a subject's line from being read as a CI system's command.
+  const add = (label: string, text: string | undefined): void => {
+    for (const [index, line] of (text ? printableLines(text) : []).entries())
+      lines.push(index ? ['', `│ ${line}`] : [label, line]);
+  };
+  add('Found', finding.message);
+  add('Rule', `${basis.rule} (${basis.level})`);
+  add('Source', basis.url);
+  if (finding.expected !== null) add('Expected', valueText(finding.expected));
+  if (finding.expected !== null || finding.actual !== null) add('Actual', valueText(finding.actual) || '""');
+  add('Scenario', placeOf(finding));
+  if (finding.evidence) {
+    const { lines: shown, marked } = finding.evidence;
+    add('Evidence', frameTitle(finding.evidence));
+    for (const [index, line] of shown.entries()) lines.push(['', `${marked.includes(index) ? '▶' : '│'} ${line}`]);
+  }
+  add('Hint', finding.hint);
+  if (finding.repeat) lines.push(['Repeat', printable(finding.repeat)]);
+  return lines;
+}
+
+export function findingText(check: CheckResult, finding: Finding): string {
+  return findingLines(check, finding)
+    .map(([label, text]) => label.padEnd(10) + text)
+    .join('\n');
+}

@@ -1,0 +1,41 @@
+import { existsSync } from 'node:fs';
+import type { KnownFailure } from '../judge/baseline.ts';
+import type { Judgement } from '../judge/judge.ts';
+import type { ReportOptions } from '../run/options.ts';
+import type { AnySuite } from '../run/suite.ts';
+import { type OutputFolder, writeWholeFile } from './output-folder.ts';
+import { buildReport, type Report, reportJson } from './report.ts';
+
+type Publisher = (suite: AnySuite, judgement: Judgement, folder?: OutputFolder) => Promise<Report>;
+
+async function writeFiles(folder: OutputFolder, report: Report, judgement: Judgement): Promise<void> {
+  const [{ junitXml }, { reportHtml }] = await Promise.all([import('./junit.ts'), import('./html/page.tsx')]);
+  folder.write('report.json', reportJson(report));
+  folder.write('junit.xml', junitXml(report));
+  folder.write('report.html', reportHtml(report, judgement));
+  for (const { model, failures } of report.exploration) {
+    for (const { file, check, steps } of failures) {
+      const { replayText } = await import('../explore/replay.ts');
+      folder.write(file, replayText({ suite: report.suite, model, check, steps }));
+    }
+  }
+}
+
+/** Reads the baseline now, so that a mistake in it shows before the run. Gives the step from verdicts to files. */
+export async function preparePublisher({ baseline, writeBaseline }: ReportOptions): Promise<Publisher> {
+  const source = baseline ?? (writeBaseline && existsSync(writeBaseline) ? writeBaseline : undefined);
+  const baselines = source || writeBaseline ? await import('../judge/baseline.ts') : undefined;
+  let known: KnownFailure[] = source && baselines ? await baselines.readBaseline(source) : [];
+
+  return async (suite, judgement, folder) => {
+    const { header, checks, unfinished } = judgement;
+    const wholeRun = !header.shard && !header.only?.length && !header.skip?.length && unfinished.length === 0;
+    if (baselines && writeBaseline) {
+      known = baselines.updatedBaseline(checks, known, wholeRun);
+      writeWholeFile(writeBaseline, baselines.baselineText(known));
+    }
+    const report = buildReport(suite, judgement, baselines?.applyBaseline(checks, known, wholeRun) ?? [], folder?.path);
+    if (folder) await writeFiles(folder, report, judgement);
+    return report;
+  };
+}

@@ -1,0 +1,104 @@
+import { plural, shellLine } from '../data/text.ts';
+import { isFailure, VERDICTS, type Verdict } from '../judge/check.ts';
+import type { Exploration } from '../judge/exploration.ts';
+import { isExplored, type Judgement } from '../judge/judge.ts';
+import type { CheckResult, Finding } from '../judge/tally.ts';
+import { tool } from '../package.ts';
+import { type Header, SETUP, type Subject } from '../recording/events.ts';
+import type { AnySuite } from '../run/suite.ts';
+
+const REPORT_FORMAT = 1;
+const UNFINISHED_LISTED = 100;
+
+/** The content of report.json. */
+export interface Report {
+  format: number;
+  tool: { name: string; version: string };
+  suite: string;
+  spec: AnySuite['spec'];
+  seed: number;
+  subject: Subject;
+  started: string;
+  durationMs: number;
+  shard?: Header['shard'];
+  summary: Record<Verdict, number>;
+  exitCode: 0 | 1;
+  /** Reasons for exit code 1 other than a failed check. */
+  problems: string[];
+  notes: string[];
+  checks: CheckResult[];
+  scenarios: { done: number; unfinished: Judgement['unfinished'] };
+  exploration: Exploration[];
+  /** Where the files were written. It is not in report.json, which may move. */
+  outputDir?: string;
+}
+
+function repeatCommand(
+  { header, exploration }: Judgement,
+  check: CheckResult,
+  finding: Finding,
+  folder: string,
+): string | undefined {
+  if (!header.invocation) return undefined;
+  const { words, command } = header.invocation;
+  const shrunk = exploration.flatMap(({ failures }) => failures).find((failure) => failure.check === check.id);
+  const { scenario } = finding;
+  let narrowing = ['--only', scenario === SETUP ? check.id : scenario];
+  if (scenario.startsWith('replay/')) narrowing = shrunk ? ['--replay', `${folder}/${shrunk.file}`] : [];
+  else if (isExplored(scenario)) narrowing.unshift('--explore', scenario.split('/').at(-1) as string);
+  else if (check.basis.level === 'TOOL' && scenario === SETUP) narrowing = [];
+  return shellLine([
+    ...words,
+    ...narrowing,
+    '--seed',
+    `${header.seed}`,
+    ...(command.length > 0 ? ['--', ...command] : []),
+  ]);
+}
+
+function unfinishedProblems(unfinished: Judgement['unfinished']): string[] {
+  const byReason = new Map<string, string[]>();
+  for (const { id, reason } of unfinished) byReason.get(reason)?.push(id) ?? byReason.set(reason, [id]);
+  return [...byReason].slice(0, 10).map(([reason, ids]) => {
+    const named = ids.length > 3 ? `${ids.slice(0, 3).join(', ')}, …` : ids.join(', ');
+    return `${plural(ids.length, 'scenario')} did not finish (${named}): ${reason}`;
+  });
+}
+
+export function buildReport(suite: AnySuite, judgement: Judgement, stale: string[], outputDir?: string): Report {
+  const { header, checks, unfinished, exploration } = judgement;
+  for (const check of checks) {
+    for (const finding of check.findings) finding.repeat = repeatCommand(judgement, check, finding, outputDir ?? '.');
+  }
+  const count = (verdict: Verdict): number => checks.filter((check) => check.verdict === verdict).length;
+  const summary = Object.fromEntries(VERDICTS.map((verdict) => [verdict, count(verdict)])) as Record<Verdict, number>;
+  const problems = [...stale, ...unfinishedProblems(unfinished), ...(summary.PASS === 0 ? ['No check passed.'] : [])];
+  return {
+    format: REPORT_FORMAT,
+    tool,
+    suite: suite.name,
+    spec: suite.spec,
+    seed: header.seed,
+    subject: header.subject,
+    started: header.started,
+    durationMs: judgement.durationMs,
+    shard: header.shard,
+    summary,
+    exitCode: problems.length > 0 || checks.some((check) => isFailure(check.verdict) && !check.known) ? 1 : 0,
+    problems,
+    notes: suite.summarize?.(checks, header.settings, header.subject) ?? [],
+    checks,
+    scenarios: { done: judgement.scenariosDone, unfinished: unfinished.slice(0, UNFINISHED_LISTED) },
+    exploration,
+    outputDir,
+  };
+}
+
+/** Keys are sorted, so that two reports can be compared line by line. */
+export function reportJson(report: Report): string {
+  const sorted = (_key: string, value: unknown): unknown =>
+    typeof value === 'object' && value !== null && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  return `${JSON.stringify({ ...report, outputDir: undefined }, sorted, 2)}\n`;
+}

@@ -1,0 +1,59 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Redactor } from '../recording/redactor.ts';
+
+const scratchFolders = new Set<string>();
+
+function removeScratch(folder: string): void {
+  rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  scratchFolders.delete(folder);
+  if (scratchFolders.size === 0) process.off('exit', removeAllScratch);
+}
+
+function removeAllScratch(): void {
+  for (const folder of scratchFolders) removeScratch(folder);
+}
+
+/**
+ * Owns processes, sockets and folders, and releases them in reverse order. A scenario's scope is one; a program with
+ * no recording, such as a reference subject, makes its own.
+ */
+export class Owner {
+  readonly #cleanups: (() => unknown)[] = [];
+  #released = false;
+
+  constructor(readonly redactor: Redactor = new Redactor()) {}
+
+  defer(cleanup: () => unknown): void {
+    this.#cleanups.push(cleanup);
+    // An interrupted scenario may still be opening something.
+    if (this.#released) void this.release();
+  }
+
+  /** A new private folder, removed at the end. */
+  scratch(): string {
+    const folder = realpathSync(mkdtempSync(join(tmpdir(), 'wireproof-')));
+    // After the listener that kills processes, which could otherwise still be writing here.
+    process.off('exit', removeAllScratch).on('exit', removeAllScratch);
+    scratchFolders.add(folder);
+    this.defer(() => removeScratch(folder));
+    return folder;
+  }
+
+  /** Reports a fault of our own that happened where no caller could catch it. */
+  toolError(error: unknown): void {
+    throw error;
+  }
+
+  async release(): Promise<void> {
+    for (let cleanup = this.#cleanups.pop(); cleanup; cleanup = this.#cleanups.pop()) {
+      try {
+        await cleanup();
+      } catch (error) {
+        this.toolError(error);
+      }
+    }
+    this.#released = true;
+  }
+}

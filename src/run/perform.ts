@@ -1,0 +1,110 @@
+import { availableParallelism } from 'node:os';
+import { isExpectedError, UsageError } from '../errors.ts';
+import { Explorer } from '../explore/explorer.ts';
+import type { Model } from '../explore/model.ts';
+import { checksFor } from '../judge/judge.ts';
+import { SETUP } from '../recording/events.ts';
+import type { SharedOptions } from './options.ts';
+import { schedule } from './schedule.ts';
+import type { Scope } from './scope.ts';
+import { select } from './selection.ts';
+import { inShard } from './shard.ts';
+import type { Stage } from './stage.ts';
+import type { Scenario, Target } from './suite.ts';
+
+export type Replay = (models: readonly Model[]) => Scenario;
+
+// Scenarios mostly wait on their subjects, so there are more of them than cores.
+const defaultJobs = (): number => Math.min(8, 2 * availableParallelism());
+
+async function plan(
+  stage: Stage,
+  setup: Scope,
+  target: Target<unknown>,
+  options: SharedOptions,
+  replay?: Replay,
+): Promise<{ scenarios: Scenario[]; explorer: Explorer }> {
+  const { suite, header } = stage.judge;
+  const { scenarios: fixed, models = [] } = await setup.race(() => target.plan(setup));
+  if (options.explore && models.length === 0 && !setup.abandoned) {
+    throw new UsageError(`--explore needs a model, and this run of the ${suite.name} suite has none.`);
+  }
+  const explorer = new Explorer(header.seed);
+  const casesOf = (model: Model): number => (replay ? 0 : (options.explore ?? model.defaultCases ?? 0));
+  const planned = replay
+    ? [replay(models)]
+    : [...fixed, ...models.flatMap((model) => explorer.scenarios(model, casesOf(model)))];
+  const ids = new Set([SETUP]);
+  const repeated = planned.find(({ id }) => ids.size === ids.add(id).size);
+  if (repeated) throw new Error(`Two scenarios have the id ${repeated.id}.`);
+
+  const { scenarios, leftOut } = select(planned, checksFor(suite, header.settings), suite.checks, options);
+  setup.record({
+    kind: 'plan',
+    scenarios: scenarios.map(({ id }) => id),
+    models: models.map((model) => ({
+      name: model.name,
+      states: [...model.states],
+      steps: [...model.stepKinds],
+      cases: casesOf(model),
+    })),
+    leftOut,
+  });
+  return { scenarios: scenarios.filter((_, position) => inShard(position, header.shard)), explorer };
+}
+
+async function playAll(
+  stage: Stage,
+  setup: Scope,
+  scenarios: Scenario[],
+  explorer: Explorer,
+  jobs: number,
+  { observer }: SharedOptions,
+): Promise<Error[]> {
+  const abandoned = new Map<string | undefined, string>();
+  const unreachable: Error[] = [];
+  let done = 0;
+  await schedule(scenarios, jobs, async (scenario) => {
+    const obstacle = stage.interrupted ?? setup.abandoned ?? abandoned.get(scenario.group);
+    if (obstacle) return stage.omit(scenario, obstacle);
+    observer?.progress?.(done, scenarios.length, setup.redactor.text(scenario.title));
+    const played = await stage.play(scenario);
+    done++;
+    explorer.played(scenario.id, played);
+    if (played.unreachable) unreachable.push(played.unreachable);
+    if (played.abandoned) abandoned.set(scenario.group, played.abandoned);
+  });
+  await explorer.shrinkFailures(stage, setup, (check) =>
+    observer?.progress?.(done, scenarios.length, `Shrinking ${check}`),
+  );
+  return unreachable;
+}
+
+/** Plans and plays a whole run. Gives the errors of the scenarios that could not reach their subject. */
+export async function perform(
+  stage: Stage,
+  target: Target<unknown>,
+  options: SharedOptions,
+  replay?: Replay,
+): Promise<Error[]> {
+  const setup = stage.open({ id: SETUP, title: 'Finding out about the subject' });
+  const { signal } = options;
+  const interrupt = (): void => {
+    if (signal?.reason instanceof Error && signal.reason.name !== 'AbortError') setup.toolError(signal.reason);
+    stage.interrupt('the run was interrupted');
+  };
+  signal?.addEventListener('abort', interrupt);
+  if (signal?.aborted) interrupt();
+  let failure: unknown;
+  try {
+    const { scenarios, explorer } = await plan(stage, setup, target, options, replay);
+    return await playAll(stage, setup, scenarios, explorer, options.jobs ?? target.jobs ?? defaultJobs(), options);
+  } catch (error) {
+    failure = error;
+    if (isExpectedError(error)) throw error;
+    return [];
+  } finally {
+    await stage.close(setup, failure);
+    signal?.removeEventListener('abort', interrupt);
+  }
+}

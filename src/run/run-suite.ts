@@ -1,0 +1,105 @@
+import { randomInt } from 'node:crypto';
+import type { Json } from '../data/json.ts';
+import { suggestion } from '../data/text.ts';
+import { isExpectedError, UsageError } from '../errors.ts';
+import { tool } from '../package.ts';
+import { type Header, RECORDING_FORMAT } from '../recording/events.ts';
+import { Redactor } from '../recording/redactor.ts';
+import { secretsInArguments, secretsInEnvironment } from '../recording/secrets.ts';
+import { OutputFolder } from '../report/output-folder.ts';
+import { preparePublisher } from '../report/publish.ts';
+import type { Report } from '../report/report.ts';
+import type { SharedOptions } from './options.ts';
+import { perform } from './perform.ts';
+import { unattendedPerson } from './prompter.ts';
+import { Stage } from './stage.ts';
+import type { AnySuite, Suite } from './suite.ts';
+
+export const DEFAULT_TIMEOUT_SECONDS = 10;
+
+async function run(suite: AnySuite, options: SharedOptions, redactor: Redactor): Promise<Report> {
+  const publish = await preparePublisher(options);
+  const replay = options.replay
+    ? await (await import('../explore/replay.ts')).readReplay(options.replay, suite.name)
+    : undefined;
+  const target = await suite.prepare(options);
+  for (const secret of target.secrets ?? []) redactor.add(secret);
+  const { only, skip, shard, invocation, observer } = options;
+  // Shards must agree on the plan without talking to each other.
+  const seed = options.seed ?? (shard ? 1 : randomInt(1_000_000));
+  const { subject, parties } = target;
+  const header: Header = {
+    kind: 'header',
+    format: RECORDING_FORMAT,
+    tool,
+    suite: suite.name,
+    seed,
+    started: new Date().toISOString(),
+    subject,
+    settings: (target.settings ?? null) as Json,
+    ...{ parties, only, skip, shard, invocation },
+  };
+
+  const folder = OutputFolder.open(options.outputDir, redactor.text(subject.name));
+  const writer = folder?.startRecording();
+  try {
+    const stage = new Stage({
+      suite,
+      header,
+      redactor,
+      seed,
+      timeoutMs: (options.timeout ?? suite.timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
+      person: options.autoAnswer ? unattendedPerson('auto') : (options.person ?? unattendedPerson('absent')),
+      notice: (text) => observer?.notice?.(text),
+      attach: (name, content) => folder?.attach(name, content),
+      onLine: (line) => writer?.write(line),
+      onEvent: (event) => observer?.event?.(event),
+    });
+    const [unreachable] = await perform(stage, target, options, replay);
+    const judgement = stage.judge.finish();
+    const judgedNothing = judgement.checks.every(({ verdict }) => verdict === 'N/A' || verdict === 'SKIPPED');
+    if (unreachable && judgedNothing) throw unreachable;
+    writer?.close();
+    return await publish(suite, judgement, folder);
+  } catch (error) {
+    folder?.discard();
+    throw error;
+  }
+}
+
+/**
+ * Runs a suite and gives its report. Throws a UsageError or an UnreachableError where the command would exit with 2.
+ */
+export async function runSuite<Options, Topics, Settings>(
+  suite: Suite<Options, Topics, Settings>,
+  options: NoInfer<Options> & SharedOptions,
+): Promise<Report> {
+  const redactor = new Redactor(suite);
+  const words = [...(options.invocation?.words ?? []), ...(options.command ?? [])];
+  for (const secret of [...secretsInEnvironment(process.env), ...secretsInArguments(words)]) redactor.add(secret);
+  try {
+    return await run(suite, options, redactor);
+  } catch (error) {
+    if (isExpectedError(error)) {
+      error.message = redactor.text(error.message);
+      error.stack = `${error.name}: ${error.message}`;
+    }
+    throw error;
+  }
+}
+
+/** Runs a suite against its reference subject, which has the named defect or none. */
+export async function runDemo<Options, Topics, Settings>(
+  suite: Suite<Options, Topics, Settings>,
+  { defect, ...given }: { defect?: string } & Partial<NoInfer<Options>> & SharedOptions = {} as never,
+): Promise<Report> {
+  const options = given as Options & SharedOptions;
+  if (!suite.reference) throw new UsageError(`The ${suite.name} suite has no reference subject.`);
+  const names = suite.reference.defects.map(({ name }) => name);
+  if (defect !== undefined && !names.includes(defect)) {
+    throw new UsageError(
+      `There is no defect ${defect}.${suggestion(defect, names)} See: wireproof list ${suite.name} --defects`,
+    );
+  }
+  return runSuite(suite, { autoAnswer: true, ...options, ...suite.reference.options(defect, options) });
+}

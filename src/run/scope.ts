@@ -1,0 +1,200 @@
+import type { Json, JsonObject } from '../data/json.ts';
+import { Random } from '../data/random.ts';
+import { messageOf, ScenarioStop } from '../errors.ts';
+import type { NewEvent, WaitEvent } from '../recording/events.ts';
+import type { Recorder } from '../recording/recorder.ts';
+import { afterPendingInput } from './deadline.ts';
+import { Owner } from './owner.ts';
+import { type Person, Prompter } from './prompter.ts';
+
+/** What the scopes of one run share. */
+export interface Surroundings {
+  recorder: Recorder;
+  seed: number;
+  timeoutMs: number;
+  person: Person;
+  notice(text: string): void;
+  attach(name: string, content: string): void;
+}
+
+export interface WaitOptions {
+  /** Instead of the run's `--timeout`. */
+  timeoutMs?: number;
+  conn?: number;
+  /** Recorded with the wait, so that a check can tell which one it was. */
+  facts?: JsonObject;
+}
+
+/** A scenario's way to the world: it waits, observes and owns. All that happens in it is recorded under its id. */
+export class Scope extends Owner {
+  readonly #surroundings: Surroundings;
+  readonly #waits = new Set<(stop: ScenarioStop) => void>();
+  #random: Random | undefined;
+  #stop: ScenarioStop | undefined;
+  #sealed = false;
+  /** Why the scenarios after this one should not run. */
+  abandoned: string | undefined;
+  /** How many waits ran the whole `--timeout` out. */
+  timeouts = 0;
+
+  constructor(
+    readonly id: string,
+    surroundings: Surroundings,
+  ) {
+    super(surroundings.recorder.redactor);
+    this.#surroundings = surroundings;
+  }
+
+  get timeoutMs(): number {
+    return this.#surroundings.timeoutMs;
+  }
+
+  get random(): Random {
+    this.#random ??= new Random(this.#surroundings.seed, this.id);
+    return this.#random;
+  }
+
+  get prompter(): Prompter {
+    return new Prompter(this, this.#surroundings.person);
+  }
+
+  /** Set once the scenario was interrupted, hit a limit or ended. Every wait then throws it. */
+  get stopped(): ScenarioStop | undefined {
+    return this.#stop;
+  }
+
+  /**
+   * The one way to wait. Gives undefined on a timeout, and also when the promise gives undefined, which means that
+   * the thing can no longer come. How it ended is recorded.
+   */
+  wait<Value>(
+    what: string,
+    promise: Promise<Value | undefined>,
+    options: WaitOptions = {},
+  ): Promise<Value | undefined> {
+    if (this.#stop) return Promise.reject(this.#stop);
+    const { timeoutMs = this.timeoutMs, conn, facts } = options;
+    const began = performance.now();
+    return new Promise((resolve, reject) => {
+      const leave = (): boolean => {
+        cancelTimer();
+        return this.#waits.delete(abort);
+      };
+      const abort = (error: unknown): void => void (leave() && reject(error));
+      const finish = (outcome: WaitEvent['outcome'], value?: Value): void => {
+        if (!leave()) return;
+        if (outcome === 'timeout' && timeoutMs >= this.timeoutMs) this.timeouts++;
+        this.record({ kind: 'wait', conn, for: what, outcome, ms: Math.round(performance.now() - began), facts });
+        resolve(value);
+      };
+      const cancelTimer = afterPendingInput(timeoutMs, () => finish('timeout'));
+      this.#waits.add(abort);
+      promise.then((value) => finish(value === undefined ? 'closed' : 'met', value), abort);
+    });
+  }
+
+  /** Lets time pass, where the protocol itself is about time. Anywhere else, wait for an event. */
+  async pause(milliseconds: number, why: string): Promise<void> {
+    const passed = new Promise<true>((resolve) => this.after(milliseconds, () => resolve(true)));
+    await this.wait(why, passed, { timeoutMs: Number.POSITIVE_INFINITY });
+  }
+
+  /** Calls back once, unless the scenario has ended or the returned function was called. */
+  after(milliseconds: number, action: () => void): () => void {
+    const cancel = (): void => {
+      cancelTimer();
+      this.#waits.delete(cancel);
+    };
+    const cancelTimer = afterPendingInput(milliseconds, () => {
+      cancel();
+      this.guard(action);
+    });
+    if (this.#stop) cancelTimer();
+    else this.#waits.add(cancel);
+    return cancel;
+  }
+
+  /** Runs work that nobody awaits, such as a callback or a background task. If it throws, that is a tool error. */
+  guard(work: () => unknown): void {
+    try {
+      const result = work();
+      if (result instanceof Promise) result.catch((error) => this.toolError(error));
+    } catch (error) {
+      this.toolError(error);
+    }
+  }
+
+  observe(name: string, body: Json): void {
+    this.record({ kind: 'observation', name, body });
+  }
+
+  /** Records that a model takes a step of the kind `label` in `state`. */
+  step(label: string, state: string, body: Json): void {
+    this.record({ kind: 'step', label, state, body });
+  }
+
+  /** From now on this value, and these other spellings of it, reach no file and no terminal. */
+  secret(value: string, ...spellings: string[]): void {
+    this.redactor.add(value, ...spellings);
+  }
+
+  /** Tells the user something that they need now, such as an address to connect to. */
+  notice(text: string): void {
+    this.#surroundings.notice(this.redactor.text(text));
+  }
+
+  /** Saves a text file beside the reports, redacted. */
+  attach(name: string, content: string): void {
+    this.#surroundings.attach(name, this.redactor.text(content));
+  }
+
+  /** Ends this scenario undecided. The checks that name it as their scenario are SKIPPED for this reason. */
+  skip(reason: string): never {
+    throw new ScenarioStop('skipped', reason);
+  }
+
+  /** Keeps the later scenarios of this group from running, so that an unresponsive subject costs one timeout. */
+  abandon(reason: string): void {
+    this.abandoned ??= reason;
+  }
+
+  /** A limit was reached: records that, and stops the scenario, since what follows could not be judged. */
+  gap(reason: string): void {
+    if (this.#stop) return;
+    this.record({ kind: 'gap', reason });
+    this.abandon(reason);
+    this.interrupt(reason);
+  }
+
+  override toolError(error: unknown): void {
+    if (error instanceof Error && error.name === 'ScenarioStop') return;
+    const frames =
+      error instanceof Error ? (error.stack?.split('\n').filter((line) => /^\s+at /.test(line)) ?? []) : [];
+    this.record({ kind: 'error', reason: [messageOf(error), ...frames.slice(0, 3)].join('\n') });
+    this.interrupt(messageOf(error));
+  }
+
+  interrupt(reason: string): void {
+    this.#stop ??= new ScenarioStop('interrupted', reason);
+    for (const abort of [...this.#waits]) abort(this.#stop);
+  }
+
+  /** Runs the scenario's body, and gives up on it when the scope is stopped. */
+  race<Value>(work: () => Value | Promise<Value>): Promise<Value> {
+    return new Promise((resolve, reject) => {
+      if (this.#stop) return reject(this.#stop);
+      this.#waits.add(reject);
+      Promise.resolve().then(work).then(resolve, reject);
+    });
+  }
+
+  nextConnection(): number {
+    return this.#surroundings.recorder.nextConnection();
+  }
+
+  record(event: NewEvent): void {
+    if (this.#sealed) return;
+    this.#sealed = event.kind === 'end';
+    this.#surroundings.recorder.record(this.id, event);
+  }
+}

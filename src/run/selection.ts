@@ -1,0 +1,32 @@
+import { idMatcher, suggestion } from '../data/text.ts';
+import { UsageError } from '../errors.ts';
+import type { Check } from '../judge/check.ts';
+import { watches } from '../judge/judge.ts';
+import type { Scenario } from './suite.ts';
+
+/**
+ * Applies `--only` and `--skip`, whose patterns name checks or scenarios. Naming a check runs the scenarios that it
+ * watches; naming a scenario judges it with every check.
+ */
+export function select(
+  planned: readonly Scenario[],
+  checks: readonly Check[],
+  catalogue: readonly Check[],
+  { only = [], skip = [] }: { only?: string[]; skip?: string[] },
+): { scenarios: Scenario[]; leftOut: string[] } {
+  const ids = [...catalogue, ...checks, ...planned].map(({ id }) => id);
+  for (const pattern of [...only, ...skip]) {
+    if (!ids.some(idMatcher([pattern])))
+      throw new UsageError(`No check or scenario matches ${pattern}.${suggestion(pattern, ids)}`);
+  }
+  const [wanted, unwanted] = [idMatcher(only), idMatcher(skip)];
+  const namesScenarios = planned.some(({ id }) => wanted(id));
+  const namesChecks = checks.some(({ id }) => wanted(id)) || (only.length > 0 && !namesScenarios);
+  const kept = new Set(checks.filter(({ id }) => !unwanted(id) && (!namesChecks || wanted(id))));
+  const watchers = [...kept].map(watches);
+  const narrowed = kept.size < checks.length;
+  const scenarios = planned.filter(
+    ({ id }) => !unwanted(id) && (namesScenarios ? wanted(id) : !narrowed || watchers.some((watcher) => watcher(id))),
+  );
+  return { scenarios, leftOut: checks.filter((check) => !kept.has(check)).map(({ id }) => id) };
+}

@@ -1,0 +1,114 @@
+import { isExpectedError, messageOf, type ScenarioStop } from '../errors.ts';
+import { Judge } from '../judge/judge.ts';
+import type { EndEvent, Header, RecordedEvent } from '../recording/events.ts';
+import { Recorder } from '../recording/recorder.ts';
+import type { Redactor } from '../recording/redactor.ts';
+import { unattendedPerson } from './prompter.ts';
+import { Scope, type Surroundings } from './scope.ts';
+import type { AnySuite, Scenario } from './suite.ts';
+
+export interface Played {
+  /** The ids of the checks that failed in it. */
+  failed: ReadonlySet<string>;
+  timeouts: number;
+  abandoned?: string;
+  /** Why it could not reach the subject, if it could not. */
+  unreachable?: Error;
+}
+
+export interface StageOptions extends Omit<Surroundings, 'recorder'> {
+  suite: AnySuite;
+  header: Header;
+  redactor: Redactor;
+  onLine?(line: string): void;
+  onEvent?(event: RecordedEvent): void;
+}
+
+type Ending = Pick<EndEvent, 'outcome' | 'reason'>;
+
+/** Plays scenarios into one recording and its judge. */
+export class Stage {
+  readonly judge: Judge;
+  readonly #options: StageOptions;
+  readonly #surroundings: Surroundings;
+  readonly #shared: { scopes: Set<Scope>; interrupted?: string };
+
+  constructor(options: StageOptions, parent?: Stage) {
+    this.#options = options;
+    this.#shared = parent ? parent.#shared : { scopes: new Set() };
+    let judge: Judge | undefined;
+    // The judge reads the very line that is stored, so a later `wireproof judge` cannot differ.
+    const recorder = new Recorder(options.redactor, (line) => {
+      options.onLine?.(line);
+      const parsed = JSON.parse(line);
+      if (judge) {
+        options.onEvent?.(parsed);
+        judge.accept(parsed, line.length);
+      } else {
+        judge = new Judge(options.suite, parsed);
+      }
+    });
+    recorder.header(options.header);
+    this.judge = judge as Judge;
+    this.#surroundings = { ...options, recorder };
+  }
+
+  get interrupted(): string | undefined {
+    return this.#shared.interrupted;
+  }
+
+  interrupt(reason: string): void {
+    this.#shared.interrupted ??= reason;
+    for (const scope of this.#shared.scopes) scope.interrupt(reason);
+  }
+
+  /** A stage whose events reach no file, no terminal and no person. */
+  rehearsal(): Stage {
+    const silent = { onLine: undefined, onEvent: undefined, notice: () => {}, attach: () => {} };
+    return new Stage({ ...this.#options, ...silent, person: unattendedPerson('auto') }, this);
+  }
+
+  open({ id, title, group, model, facts }: Omit<Scenario, 'run'>): Scope {
+    const scope = new Scope(id, this.#surroundings);
+    this.#shared.scopes.add(scope);
+    scope.record({ kind: 'start', title, group, model, facts });
+    if (this.interrupted) scope.interrupt(this.interrupted);
+    return scope;
+  }
+
+  /** Releases all that the scope owns and records how it ended. `error` is what its body threw, if it did. */
+  async close(scope: Scope, error?: unknown): Promise<{ failed: ReadonlySet<string> }> {
+    const ending = this.#endingOf(scope, error);
+    await scope.release();
+    scope.interrupt('the scenario has ended');
+    scope.record({ kind: 'end', ...ending });
+    this.#shared.scopes.delete(scope);
+    return { failed: this.judge.lastFailed };
+  }
+
+  async play(scenario: Scenario): Promise<Played> {
+    const scope = this.open(scenario);
+    const error = await scope
+      .race(() => scenario.run(scope))
+      .then(
+        () => undefined,
+        (thrown) => thrown ?? new Error('The scenario threw nothing.'),
+      );
+    const { failed } = await this.close(scope, error);
+    const unreachable = isExpectedError(error) ? error : undefined;
+    return { failed, timeouts: scope.timeouts, abandoned: scope.abandoned, unreachable };
+  }
+
+  /** Records that a planned scenario will not run. */
+  omit(scenario: Scenario, reason: string): void {
+    this.#surroundings.recorder.record(scenario.id, { kind: 'start', title: scenario.title, group: scenario.group });
+    this.#surroundings.recorder.record(scenario.id, { kind: 'end', outcome: 'not run', reason });
+  }
+
+  #endingOf(scope: Scope, error: unknown): Ending {
+    if (isExpectedError(error)) return { outcome: 'not run', reason: messageOf(error) };
+    if (error !== undefined) scope.toolError(error);
+    const stop = scope.stopped ?? (error as ScenarioStop | undefined);
+    return stop ? { outcome: stop.outcome, reason: stop.message } : { outcome: 'done' };
+  }
+}

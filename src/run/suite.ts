@@ -1,0 +1,104 @@
+import type { Json, JsonObject } from '../data/json.ts';
+import type { Model } from '../explore/model.ts';
+import type { Check, Emit, JudgeContext, On } from '../judge/check.ts';
+import type { CheckResult } from '../judge/tally.ts';
+import type { Party, Subject } from '../recording/events.ts';
+import type { RedactionRules } from '../recording/redactor.ts';
+import type { SharedOptions } from './options.ts';
+import type { Scope } from './scope.ts';
+
+/** Drives the subject and never judges. The unit of isolation and of sharding. */
+export interface Scenario {
+  id: string;
+  title: string;
+  /** Which of several subjects or versions it belongs to. Verdicts are also given per group. */
+  group?: string;
+  /** The model whose coverage its steps count toward. */
+  model?: string;
+  /** Given to the checks as `context.scenario.facts`. */
+  facts?: JsonObject;
+  /** Nothing else runs meanwhile. */
+  alone?: boolean;
+  run(scope: Scope): Promise<void> | void;
+}
+
+export interface Plan {
+  scenarios: Scenario[];
+  models?: Model[];
+}
+
+export interface Target<Settings> {
+  /** Goes into the report. `plan` can add to it with an observation named `subject`. */
+  subject: Subject;
+  /** All that the checks need to know of the options. JSON, since it is stored in the recording. */
+  settings: Settings;
+  /** Beyond those that the engine finds in the environment and the command. */
+  secrets?: readonly string[];
+  parties?: Record<Party, string>;
+  /** How many scenarios run at once, unless `--jobs` says. */
+  jobs?: number;
+  /** Finds out about the subject and says what to run. `setup` is recorded and judged, and lasts the whole run. */
+  plan(setup: Scope): Plan | Promise<Plan>;
+}
+
+export interface Flag {
+  /** As in `--url <url>` or `--no-calls`. It reaches `prepare` in camel case. */
+  flag: string;
+  description: string;
+  choices?: readonly string[];
+  /** Gives an array. */
+  repeatable?: boolean;
+  parse?(text: string): unknown;
+}
+
+export interface Defect {
+  name: string;
+  description: string;
+  /** The checks that must notice it. */
+  caughtBy: readonly string[];
+}
+
+/** Something more that `wireproof list SUITE --NAME` prints. */
+export interface Listing {
+  description: string;
+  load(): Promise<{ data: Json; text: string }>;
+}
+
+export interface Suite<Options = unknown, Topics = unknown, Settings = unknown> extends RedactionRules {
+  name: string;
+  title: string;
+  spec: { name: string; version: string; url: string };
+  /** What follows the flags in the usage line, such as `-- COMMAND...`. */
+  usage?: string;
+  /** Whether words before `--`, such as file names, are taken. They reach `prepare` as `operands`. */
+  takesOperands?: boolean;
+  flags?: readonly Flag[];
+  /** The default of `--timeout`, in seconds. */
+  timeout?: number;
+  /** The whole catalogue. */
+  checks: readonly Check<Topics, Settings>[];
+  /** The checks of one run, where they depend on its settings. */
+  select?(settings: Settings): readonly Check<Topics, Settings>[];
+  /** Derives the suite's own topics from a scenario's events, once for all checks. It sees each event first. */
+  interpret?(on: On<Topics>, emit: Emit<Topics>, context: JudgeContext<Settings>): void;
+  /** Reads the options. It starts nothing, and throws a UsageError for a mistake. */
+  prepare(options: Options & SharedOptions): Target<Settings> | Promise<Target<Settings>>;
+  /** Lines for the summary, such as how many requirements the run decided. */
+  summarize?(checks: readonly CheckResult[], settings: Settings, subject: Subject): string[];
+  /** The reference subject, for `wireproof demo`. */
+  reference?: {
+    defects: readonly Defect[];
+    /** The options that aim the suite at it, given those that the user passed. */
+    options(defect: string | undefined, given: Options & SharedOptions): Partial<Options & SharedOptions>;
+  };
+  listings?: Record<string, Listing>;
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: the engine passes a suite's own types through without reading them
+export type AnySuite = Suite<any, any, any>;
+
+export function defineSuite<Options = unknown, Topics = unknown, Settings = unknown>(
+  suite: Suite<Options, Topics, Settings>,
+): Suite<Options, Topics, Settings> {
+  return suite;
+}
