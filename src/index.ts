@@ -47,6 +47,7 @@ export { type Link, type Receiver, streamLink, type Wire } from './link/link.ts'
 export type { ListenAddress } from './link/listen.ts';
 export { memoryLinks } from './link/memory.ts';
 export { ownStdioLink, stdioLink } from './link/stdio.ts';
+export { type ServedStdio, serveStdio } from './link/stdio-server.ts';
 export { connectTcp, listenTcp } from './link/tcp.ts';
 export { connectWebSocket, listenWebSocket } from './link/websocket.ts';
 export { bundledProgram, tool } from './package.ts';

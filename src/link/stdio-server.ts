@@ -1,0 +1,63 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { dig, parseJson } from '../data/json.ts';
+import { shellLine } from '../data/text.ts';
+import { limits } from '../limits.ts';
+import type { Owner } from '../run/owner.ts';
+import { Splitter, TOO_LONG } from './lines.ts';
+import type { Link, Wire } from './link.ts';
+import relaySource from './stdio-relay.cjs?raw';
+import { listenTcp } from './tcp.ts';
+
+/**
+ * Our end of a program that the subject started. It ends with a `signal`, with the `reason` that stdin was closed, or
+ * with neither when the program was killed outright.
+ */
+export interface ServedStdio extends Link {
+  writeStderr(text: string): Promise<void>;
+}
+
+function throughRelay(socket: Link, address: string): ServedStdio {
+  const write = (to: string, data: Wire): Promise<void> =>
+    socket.write(`${JSON.stringify({ to, data: Buffer.from(data).toString('base64') })}\n`);
+  return {
+    ...socket,
+    transport: 'stdio',
+    address,
+    read(receiver) {
+      const lines = new Splitter(limits.frameBytes);
+      let open = true;
+      const end = (how: { reason?: string; signal?: string }): void => {
+        if (open) receiver.closed(how);
+        open = false;
+        socket.close();
+      };
+      socket.read({
+        data(chunk) {
+          for (const line of lines.push(chunk)) {
+            const news = line === TOO_LONG || !open ? undefined : dig(parseJson(line.toString()), 'value');
+            const [stdin, how] = [dig(news, 'stdin'), dig(news, 'end')];
+            if (typeof stdin === 'string') receiver.data(Buffer.from(stdin, 'base64'), false);
+            else if (how) end(how as object);
+          }
+        },
+        closed: () => end({}),
+      });
+    },
+    write: (data) => write('stdout', data),
+    writeStderr: (text) => write('stderr', text),
+  };
+}
+
+/**
+ * For a subject that starts its peer itself. Gives the path of a program, and each start of it is a link. It takes no
+ * arguments, so that it is one word wherever a command is asked for.
+ */
+export async function serveStdio(owner: Owner, onLink: (link: ServedStdio) => void): Promise<string> {
+  const folder = owner.scratch();
+  const [program, relay] = [join(folder, 'server'), join(folder, 'relay.cjs')];
+  const port = await listenTcp(owner, (socket) => onLink(throughRelay(socket, program)));
+  writeFileSync(relay, relaySource);
+  writeFileSync(program, `#!/bin/sh\nexec ${shellLine([process.execPath, relay, `${port}`])}\n`, { mode: 0o700 });
+  return program;
+}
