@@ -6,7 +6,7 @@ import { Owner, serveStdio } from 'wireproof';
 async function echoingProgram() {
   const owner = new Owner();
   onTestFinished(() => owner.release());
-  let closed;
+  let closed = (_end) => {};
   const ended = new Promise((resolve) => (closed = resolve));
   const program = await serveStdio(owner, (link) => {
     link.read({ data: (chunk) => link.writeStderr('heard').then(() => link.write(chunk)), closed });
