@@ -5,14 +5,14 @@ import { Redactor } from '../recording/redactor.ts';
 import { secretsInArguments } from '../recording/secrets.ts';
 import type { Flag } from '../run/suite.ts';
 
-function wholeNumber(least: number, most: number): (text: string) => number {
+export function wholeNumber(least: number, most: number): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
     throw new Error(`Give a whole number from ${least} to ${most}.`);
   };
 }
 
-function seconds(text: string): number {
+export function seconds(text: string): number {
   if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
   throw new Error('Give a number of seconds above 0.');
 }

@@ -6,6 +6,7 @@ import { SUITES } from './suites.ts';
 export type CommandMain = (words: string[], command: string[]) => Promise<number>;
 
 const COMMANDS: Record<string, { summary: string; load(): Promise<{ default: CommandMain }> }> = {
+  host: { summary: 'keep an MCP session alive across crashes and reloads', load: () => import('./host.ts') },
   run: { summary: "run someone else's suite", load: () => import('./run.ts') },
   demo: { summary: 'run a suite against its reference subject', load: () => import('./demo.ts') },
   judge: { summary: 'give the verdicts of a recording again, offline', load: () => import('./judge.ts') },

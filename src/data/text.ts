@@ -69,6 +69,7 @@ function editDistance(from: string, to: string): number {
 /** " Did you mean X?" when a known word is near enough to be a slip, else nothing. */
 export function suggestion(word: string, known: readonly string[]): string {
   const [nearest] = known
+    .filter((candidate) => candidate !== word)
     .map((candidate) => ({
       candidate,
       distance: editDistance(word.slice(0, 100).toLowerCase(), candidate.toLowerCase()),

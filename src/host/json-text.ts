@@ -92,3 +92,10 @@ export function trailingObject(text: string): Span | undefined {
   }
   return undefined;
 }
+
+/** An object without those of the named members that are null. */
+export function withoutNulls(text: string, names: string[]): string {
+  const members = childrenAt(text, 0).map(({ key = '', start, end }) => [key, text.slice(start, end).trim()] as const);
+  const kept = members.filter(([key, source]) => source !== 'null' || !names.includes(key));
+  return `{${kept.map(([key, source]) => `${JSON.stringify(key)}:${source}`).join(',')}}`;
+}

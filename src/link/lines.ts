@@ -1,15 +1,25 @@
 /** Given once, as soon as a piece passes the limit. The rest of that piece is dropped. */
 export const TOO_LONG = Symbol('too long');
 
+/** The first and the last bytes of a piece that was too long. */
+export interface Ends {
+  head: Buffer;
+  tail: Buffer;
+}
+
+const END_BYTES = 1000;
+
 /** Cuts a byte stream at a delimiter, by default a newline, in time linear in the input. */
 export class Splitter {
   #parts: Buffer[] = [];
   #length = 0;
-  #dropping = false;
+  #dropping: Ends | undefined;
 
   constructor(
     readonly longest: number,
     readonly delimiter = 0x0a,
+    /** Called when a piece that was too long has ended. */
+    readonly onDropped?: (ends: Ends) => void,
   ) {}
 
   /** The pieces that this chunk completes, without their delimiters. They may share the chunk's memory. */
@@ -20,12 +30,17 @@ export class Splitter {
       const end = found === -1 ? chunk.length : found;
       if (!this.#dropping && this.#length + end - start > this.longest) {
         pieces.push(TOO_LONG);
+        const head = Buffer.concat([...this.#parts, chunk.subarray(start, end)], Math.min(END_BYTES, this.longest));
+        this.#dropping = { head, tail: Buffer.concat(this.#parts.slice(-2)) };
         this.#parts = [];
         this.#length = 0;
-        this.#dropping = true;
       }
       if (this.#dropping) {
-        this.#dropping = found === -1;
+        this.#dropping.tail = Buffer.concat([this.#dropping.tail, chunk.subarray(start, end)]).subarray(-END_BYTES);
+        if (found !== -1) {
+          this.onDropped?.(this.#dropping);
+          this.#dropping = undefined;
+        }
       } else if (found !== -1 && this.#length === 0) {
         pieces.push(chunk.subarray(start, end));
       } else {

@@ -35,6 +35,8 @@ export interface Subprocess {
   readonly stdout: Readable;
   /** Settles when the program has exited and its output has been read. */
   readonly exited: Promise<Exit>;
+  /** Settles as soon as the program itself has exited, while others of its group may still run. */
+  readonly leaderExited: Promise<unknown>;
   /** The last of stderr, redacted. */
   stderr(): string;
   /** Signals the whole process group. */
@@ -98,6 +100,7 @@ export async function launch(owner: Owner, options: Launch): Promise<Subprocess>
     stdin,
     stdout,
     exited,
+    leaderExited,
     stderr: () => tail,
     signal: (signal) => group.signal(signal),
     stop,

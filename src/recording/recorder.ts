@@ -9,17 +9,33 @@ const PAYLOAD_FIELDS = ['body', 'facts', 'label', 'text', 'reason', 'stderr', 'a
 const HEADER_PAYLOAD_FIELDS = ['subject', 'settings', 'invocation'];
 const STRUCTURAL_KINDS = new Set(['start', 'end', 'gap', 'error']);
 
+/** How far a recording has come, for another process that appends to it. */
+export interface RecorderPosition {
+  seq: number;
+  connections: number;
+  elapsedMs: number;
+}
+
 /** Numbers, times and redacts events, and hands each on as one line of JSON. */
 export class Recorder {
-  readonly #began = performance.now();
-  #seq = 0;
-  #connections = 0;
+  readonly #began: number;
+  #seq: number;
+  #connections: number;
   #characters = 0;
 
   constructor(
     readonly redactor: Redactor,
     readonly onLine: (line: string) => void,
-  ) {}
+    from: RecorderPosition = { seq: 0, connections: 0, elapsedMs: 0 },
+  ) {
+    this.#began = performance.now() - from.elapsedMs;
+    this.#seq = from.seq;
+    this.#connections = from.connections;
+  }
+
+  get position(): RecorderPosition {
+    return { seq: this.#seq, connections: this.#connections, elapsedMs: performance.now() - this.#began };
+  }
 
   nextConnection(): number {
     return ++this.#connections;

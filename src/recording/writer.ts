@@ -15,9 +15,10 @@ export class RecordingWriter {
   constructor(
     readonly file: string,
     mode = 0o666,
+    flags: 'w' | 'a' = 'w',
   ) {
     try {
-      this.#descriptor = openSync(file, 'w', mode);
+      this.#descriptor = openSync(file, flags, mode);
     } catch (error) {
       throw this.#explain(error);
     }

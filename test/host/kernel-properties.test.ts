@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { SessionKernel, SnapshotError } from '../../src/host/index.ts';
 import { itemTexts, replaceAt, textAt, trailingObject } from '../../src/host/json-text.ts';
-import { call, failure, initialize, initialized, notice, refusal, success } from './frames.ts';
+import { call, failure, initialize, initialized, notice, refusal, success } from './support/frames.ts';
 
 const options = { limits: { pending: 5, queued: 6, replays: 2 }, now: () => 0 };
 const seeded = { seed: 5, numRuns: 300 };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { dispositionOf, parseFrame, rejectionCode, SessionKernel, toolOf } from '../../src/host/index.ts';
-import { call, failure, initialize, initialized, notice, refusal, success } from './frames.ts';
+import { call, failure, initialize, initialized, notice, refusal, success } from './support/frames.ts';
 
 const take = (kernel) => {
   const next = kernel.takeNextDispatch();

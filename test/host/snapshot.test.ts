@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { SessionKernel } from '../../src/host/index.ts';
-import { call, initialize, initialized, notice, refusal, success } from './frames.ts';
+import { call, initialize, initialized, notice, refusal, success } from './support/frames.ts';
 
 /** Request 1 is in flight, 2 waits for a replay, 3 is held, and a notification and 4 were never sent. */
 function busySnapshot() {

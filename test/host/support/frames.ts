@@ -1,4 +1,4 @@
-import { parseFrame } from '../../src/host/index.ts';
+import { parseFrame } from '../../../src/host/index.ts';
 
 const frame = (message) => parseFrame(JSON.stringify({ jsonrpc: '2.0', ...message }));
 

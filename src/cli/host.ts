@@ -1,0 +1,68 @@
+import { UsageError } from '../errors.ts';
+import { loadConfig } from '../host/settings.ts';
+import { runHost } from '../host/supervisor/succession.ts';
+import type { Flag } from '../run/suite.ts';
+import { parseWords, seconds, wholeNumber } from './flags.ts';
+
+const DEFAULTS = { startTimeout: 60, drainTimeout: 30, recordLimit: 100 };
+
+interface Options extends Partial<typeof DEFAULTS> {
+  config?: string;
+  watch?: string[];
+  build?: string;
+  exclusive?: boolean;
+  record?: string;
+}
+
+const FLAGS: Record<string, Flag[]> = {
+  Recovery: [
+    { flag: '--config <file>', description: "tools' replay contracts, their probes and limits, in YAML or JSON" },
+    {
+      flag: '--start-timeout <seconds>',
+      description: `how long a new server may take to answer (default: ${DEFAULTS.startTimeout})`,
+      parse: seconds,
+    },
+  ],
+  'Reloading (also on SIGHUP)': [
+    { flag: '--watch <path>', description: 'reload when this file or folder changes', repeatable: true },
+    { flag: '--build <command>', description: 'a shell command that must succeed before each reload' },
+    {
+      flag: '--drain-timeout <seconds>',
+      description: `how long calls in flight may delay a reload (default: ${DEFAULTS.drainTimeout})`,
+      parse: seconds,
+    },
+    { flag: '--exclusive', description: 'stop the old server first, for one that holds a port or a lock' },
+  ],
+  Recording: [
+    { flag: '--record <dir>', description: 'write a redacted recording for `wireproof judge`' },
+    {
+      flag: '--record-limit <megabytes>',
+      description: `stop recording at this size (default: ${DEFAULTS.recordLimit})`,
+      parse: wholeNumber(1, 4096),
+    },
+  ],
+};
+
+export default function host(words: string[], command: string[]): Promise<number> {
+  const usage = '[flags] -- COMMAND...';
+  const description =
+    "Stands in for a stdio MCP server, and keeps the client's session alive across its crashes and reloads.";
+  const parsed = parseWords<Options>(
+    { name: 'host', usage, description, flags: FLAGS, operands: '[misplaced...]' },
+    words,
+  );
+  if (command.length === 0 || parsed.operands.length > 0) {
+    throw new UsageError(`Give the server's command after --, as in: wireproof host -- node server.js`);
+  }
+  const options = { ...DEFAULTS, ...parsed.options };
+  return runHost(async () => ({
+    ...(await loadConfig(options.config)),
+    command,
+    watch: options.watch ?? [],
+    build: options.build,
+    exclusive: options.exclusive ?? false,
+    startTimeoutMs: options.startTimeout * 1000,
+    drainTimeoutMs: options.drainTimeout * 1000,
+    record: options.record === undefined ? undefined : { folder: options.record, bytes: options.recordLimit * 2 ** 20 },
+  }));
+}

@@ -1,0 +1,81 @@
+import { isUtf8 } from 'node:buffer';
+import type { Readable, Writable } from 'node:stream';
+import { type Ends, Splitter, TOO_LONG } from '../../link/lines.ts';
+
+export interface LineListener {
+  line(text: string): void;
+  /** A line that is not UTF-8, with the bad bytes replaced. */
+  undecodable(text: string): void;
+  oversized(ends: Ends): void;
+  /** A read has been handled, or the other side has caught up with our writes. */
+  settled(): void;
+}
+
+/** Sees the traffic of one pipe, for the recording. */
+export interface Tap {
+  read(line: Buffer): void;
+  wrote(text: string): void;
+  closed(end: { by: 'subject' | 'tool'; reason?: string; code?: number; signal?: string; stderr?: string }): void;
+}
+
+/** Lines in both directions. All that is sent in one turn of the event loop leaves in one write. */
+export class LinePipe {
+  readonly #splitter: Splitter;
+  #unsent = '';
+
+  constructor(
+    readonly input: Readable,
+    readonly output: Writable,
+    longest: number,
+    readonly listener: LineListener,
+    readonly tap: Tap | undefined,
+  ) {
+    this.#splitter = new Splitter(longest, undefined, (ends) => listener.oversized(ends));
+    input.on('data', (chunk: Buffer) => this.receive(chunk));
+    output.on('drain', () => listener.settled());
+  }
+
+  /** Whether the other side has yet to take earlier writes. */
+  get congested(): boolean {
+    return this.output.writableNeedDrain;
+  }
+
+  /** Whether all that was sent has left this process. */
+  get idle(): boolean {
+    return !this.#unsent && this.output.writableLength === 0;
+  }
+
+  receive(chunk: Buffer): void {
+    for (const line of this.#splitter.push(chunk)) {
+      if (line === TOO_LONG) continue;
+      this.tap?.read(line);
+      const text = line.toString();
+      if (text.includes('\ufffd') && !isUtf8(line)) this.listener.undecodable(text);
+      else this.listener.line(text);
+    }
+    this.listener.settled();
+  }
+
+  /** Takes the start of a line whose end has not come. */
+  unfinished(): Buffer {
+    return this.#splitter.rest();
+  }
+
+  send(text: string): void {
+    this.tap?.wrote(text);
+    if (!this.#unsent) process.nextTick(() => this.flush());
+    this.#unsent += `${text}\n`;
+    if (this.#unsent.length > this.output.writableHighWaterMark) this.flush();
+  }
+
+  flush(): void {
+    if (this.#unsent && this.output.writable) this.output.write(this.#unsent);
+    this.#unsent = '';
+  }
+
+  reading(wanted: boolean): void {
+    if (wanted !== this.input.isPaused()) return;
+    if (wanted) this.input.resume();
+    else this.input.pause();
+  }
+}

@@ -1,0 +1,13 @@
+import { printable } from '../../data/text.ts';
+
+// Some clients never read stderr, and what waits for them must not grow without end.
+const UNREAD_BYTES = 4 * 2 ** 20;
+
+/** Passes on what the server or the build wrote. */
+export function relayToStderr(text: string): void {
+  if (process.stderr.writableLength < UNREAD_BYTES) process.stderr.write(text);
+}
+
+export function log(message: string): void {
+  relayToStderr(`wireproof host: ${printable(message)}\n`);
+}

@@ -1,0 +1,239 @@
+import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { describeSize } from '../../limits.ts';
+import type { Ends } from '../../link/lines.ts';
+import { describeExit, launch, type Subprocess } from '../../process/launch.ts';
+import type { Redactor } from '../../recording/redactor.ts';
+import { afterPendingInput, within } from '../../run/deadline.ts';
+import { Owner } from '../../run/owner.ts';
+import { type JsonObject, request } from '../../suites/mcp/protocol/jsonrpc.ts';
+import { methodOf } from '../../suites/mcp/protocol/methods.ts';
+import { REVISIONS } from '../../suites/mcp/protocol/revisions.ts';
+import { itemTexts, trailingObject } from '../json-text.ts';
+import type { Frame, InvalidFrame, RequestId, ResponseFrame } from '../kernel/frame.ts';
+import type { HostSettings } from '../settings.ts';
+import { type Intent, intentOf, intentOfEnds, intentOfText, parseTolerantly } from './damaged-lines.ts';
+import { type LineListener, LinePipe, type Tap } from './line-pipe.ts';
+import { relayToStderr } from './log.ts';
+
+/** Why a worker is gone. */
+export interface Loss {
+  /** Completes "The server ...". */
+  cause: string;
+  stderr: string;
+}
+
+export interface WorkerListener {
+  fromWorker(worker: Worker, frame: Frame): void;
+  /** The worker answered a request with a line that cannot be forwarded. */
+  unusableResponse(worker: Worker, id: RequestId, problem: string): void;
+  settled(): void;
+}
+
+export interface WorkerOptions {
+  settings: HostSettings;
+  redactor: Redactor;
+  listener: WorkerListener;
+  tap?: (commandLine: string) => Tap;
+}
+
+const EXIT_AFTER_STDOUT_MS = 500;
+const SIGTERM_GRACE_MS = 1000;
+const REMEMBERED_FOR_ECHO = 32;
+
+/** One run of the server's command. */
+export class Worker implements LineListener {
+  readonly pipe: LinePipe;
+  readonly ended: Promise<Loss>;
+  readonly startedAt = performance.now();
+  alive = true;
+  /** Whether it has written any message. */
+  spoke = false;
+  /** Whether it was ended for saying nothing. */
+  timedOut = false;
+  /** Whether the host asked it to end. */
+  stopping = false;
+  readonly #child: Subprocess;
+  readonly #options: WorkerOptions;
+  readonly #privateIds = `wireproof-${randomUUID().slice(0, 8)}`;
+  readonly #asked = new Map<RequestId, (response: ResponseFrame | undefined) => void>();
+  readonly #mayEcho: string[] = [];
+  #questions = 0;
+  #cause: string | undefined;
+  #cancelSilence: (() => void) | undefined;
+
+  static async start(options: WorkerOptions): Promise<Worker> {
+    const { settings, redactor } = options;
+    return new Worker(
+      await launch(new Owner(redactor), { command: settings.command, onStderr: relayToStderr }),
+      options,
+    );
+  }
+
+  private constructor(child: Subprocess, options: WorkerOptions) {
+    this.#child = child;
+    this.#options = options;
+    const tap = options.tap?.(child.commandLine);
+    this.pipe = new LinePipe(child.stdout, child.stdin, options.settings.limits.frameBytes, this, tap);
+    this.ended = this.#end();
+    child.stdout.once('end', () => this.#endUnlessExiting('closed its stdout'));
+    child.stdin.once('error', () => this.#endUnlessExiting('closed its stdin'));
+  }
+
+  /** For a frame that would pass for the worker's own if the worker printed it in a debug line. */
+  sendAmbiguous(text: string): void {
+    if (this.#mayEcho.push(text) > REMEMBERED_FOR_ECHO) this.#mayEcho.shift();
+    this.pipe.send(text);
+  }
+
+  /** A request of the host's own, whose response the client never sees. Undefined when the worker ends first. */
+  ask(method: string, params?: JsonObject): Promise<ResponseFrame | undefined> {
+    const id = `${this.#privateIds}-${++this.#questions}`;
+    return this.askExactly({ id: JSON.stringify(id), text: JSON.stringify(request(id, method, params)) });
+  }
+
+  askExactly({ id, text }: { id: RequestId; text: string }): Promise<ResponseFrame | undefined> {
+    if (!this.alive) return Promise.resolve(undefined);
+    this.expectFirstWord();
+    this.pipe.send(text);
+    return new Promise((resolve) => this.#asked.set(id, resolve));
+  }
+
+  /** Ends a worker that has still said nothing when the start timeout is over. */
+  expectFirstWord(): void {
+    if (!this.spoke)
+      this.#cancelSilence ??= afterPendingInput(this.#options.settings.startTimeoutMs, () => this.timeOut());
+  }
+
+  timeOut(): void {
+    this.timedOut = true;
+    this.kill(`did not answer within ${this.#options.settings.startTimeoutMs / 1000} s of its start`);
+  }
+
+  kill(cause: string): void {
+    if (!this.alive) return;
+    this.#cause ??= cause;
+    this.alive = false;
+    this.#child.signal('SIGKILL');
+  }
+
+  /** Shuts down as the specification describes: stdin closes, then SIGTERM, then SIGKILL. Responses still arrive. */
+  async stop(cause: string, patienceMs: number): Promise<Loss> {
+    if (this.alive) {
+      this.#cause = cause;
+      this.stopping = true;
+    }
+    this.alive = false;
+    this.pipe.flush();
+    this.#child.stdin.end();
+    this.pipe.reading(true);
+    if (!(await within(this.ended, patienceMs))) this.#child.signal('SIGTERM');
+    if (!(await within(this.ended, SIGTERM_GRACE_MS))) this.#child.signal('SIGKILL');
+    return this.ended;
+  }
+
+  line(text: string): void {
+    const frame = parseTolerantly(text);
+    if (frame.kind === 'invalid') this.#salvage(frame);
+    else this.#deliver(frame);
+  }
+
+  undecodable(text: string): void {
+    const frame = parseTolerantly(text);
+    // Stray text in another encoding may still have a sound frame behind it.
+    const span = frame.kind === 'invalid' ? trailingObject(text) : undefined;
+    if (span && !text.includes('\ufffd', span.start)) this.line(text);
+    else this.#refuse(text, intentOfText(text.slice(span?.start)), 'it is not UTF-8');
+  }
+
+  oversized({ head, tail }: Ends): void {
+    const problem = `it is over the limit of ${describeSize(this.#options.settings.limits.frameBytes)}`;
+    const intent = intentOfEnds(head.toString(), tail.toString());
+    this.#refuse(`wireproof host: dropped a line from the server: ${problem}`, intent, problem);
+    // It may have been the answer to any request, and only a restart answers them all.
+    if (intent.id === undefined && intent.kind !== 'call') this.kill(`was restarted for a line it wrote (${problem})`);
+  }
+
+  settled(): void {
+    this.#options.listener.settled();
+  }
+
+  #deliver(frame: Frame): void {
+    if (!this.spoke) this.#cancelSilence?.();
+    this.spoke = true;
+    if (this.#asked.size > 0 && frame.kind === 'response' && this.#answer(frame.id, frame)) return;
+    this.#options.listener.fromWorker(this, frame);
+  }
+
+  #answer(id: RequestId | undefined, response: ResponseFrame | undefined): boolean {
+    if (id === undefined) return false;
+    this.#asked.get(id)?.(response);
+    return this.#asked.delete(id);
+  }
+
+  #salvage(invalid: InvalidFrame): void {
+    const { text, value } = invalid;
+    const members = Array.isArray(value) ? itemTexts(text).map(parseTolerantly) : [];
+    if (members.length > 0 && members.every((member) => member.kind !== 'invalid')) {
+      for (const member of members) this.#deliver(member);
+      return;
+    }
+    // Text printed without a newline ends up in front of the next frame, and so does a frame without one.
+    const found: Frame[] = [];
+    let stray = text;
+    for (let span = trailingObject(stray); span && value === undefined; span = trailingObject(stray)) {
+      const frame = parseTolerantly(stray.slice(span.start, span.end));
+      if (frame.kind === 'invalid' || this.#isEcho(frame)) break;
+      found.push(frame);
+      stray = stray.slice(0, span.start);
+    }
+    if (found.length === 0) this.#refuse(text, intentOf(invalid), invalid.problem);
+    else this.#stray(stray);
+    for (const frame of found.reverse()) this.#deliver(frame);
+  }
+
+  /** A server that logs what it receives to stdout writes lines that end in the client's frames. */
+  #isEcho(frame: Frame): boolean {
+    if (frame.kind !== 'response' && !REVISIONS.some((revision) => methodOf(revision, 'server', frame.method)))
+      return true;
+    const message: unknown = JSON.parse(frame.text);
+    return this.#mayEcho.some((sent) => isDeepStrictEqual(JSON.parse(sent), message));
+  }
+
+  #refuse(text: string, { id, kind }: Intent, problem: string): void {
+    this.#stray(text);
+    if (id === undefined || kind !== 'response' || this.#answer(id, undefined)) return;
+    this.#options.listener.unusableResponse(this, id, problem);
+  }
+
+  #stray(text: string): void {
+    if (text.trim()) relayToStderr(`${this.#options.redactor.text(text)}\n`);
+  }
+
+  async #endUnlessExiting(cause: string): Promise<void> {
+    const wasAlive = this.alive;
+    this.alive = false;
+    if (!wasAlive || (await within(this.#child.leaderExited, EXIT_AFTER_STDOUT_MS))) return;
+    this.#cause ??= cause;
+    this.#child.signal('SIGKILL');
+  }
+
+  async #end(): Promise<Loss> {
+    await this.#child.leaderExited;
+    this.alive = false;
+    // Nothing of this worker may still be acting when its requests are probed or replayed.
+    this.#child.signal('SIGKILL');
+    this.pipe.reading(true);
+    const exit = await this.#child.exited;
+    const last = this.pipe.unfinished();
+    if (last.length > 0) this.pipe.tap?.read(last);
+    const frame = parseTolerantly(last.toString());
+    if (frame.kind === 'invalid') this.#stray(frame.text);
+    else this.#deliver(frame);
+    await this.#child.stop(0);
+    this.#cancelSilence?.();
+    for (const id of this.#asked.keys()) this.#answer(id, undefined);
+    this.pipe.tap?.closed({ by: this.#cause ? 'tool' : 'subject', ...exit });
+    return { cause: this.#cause ?? describeExit(exit), stderr: exit.stderr };
+  }
+}

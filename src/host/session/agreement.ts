@@ -1,0 +1,93 @@
+import * as v from 'valibot';
+import { at, isObject, type JsonObject } from '../../suites/mcp/protocol/jsonrpc.ts';
+import { META } from '../../suites/mcp/protocol/revisions.ts';
+import { replaceAt } from '../json-text.ts';
+import type { RequestFrame, ResponseFrame } from '../kernel/frame.ts';
+import { modernMeta } from './replies.ts';
+
+export const FEATURES = ['tools', 'prompts', 'resources'] as const;
+
+/** A capability that comes with a list. */
+export type Feature = (typeof FEATURES)[number];
+
+const fields = v.record(v.string(), v.unknown());
+
+export const savedAgreement = v.strictObject({
+  revision: v.optional(v.string()),
+  capabilities: v.optional(fields),
+  meta: v.optional(fields),
+  logLevel: v.optional(v.string()),
+  uris: v.array(v.string()),
+});
+
+type SavedAgreement = v.InferOutput<typeof savedAgreement>;
+
+/** What the client and the server have settled, and so what every later worker must be told and must keep to. */
+export class Agreement {
+  revision: string | undefined;
+  /** As the server declared them. */
+  capabilities: JsonObject | undefined;
+  /** Set in a modern session: what the host's own requests carry. */
+  meta: JsonObject | undefined;
+  logLevel: string | undefined;
+  readonly uris: Set<string>;
+
+  constructor(saved?: SavedAgreement) {
+    this.revision = saved?.revision;
+    this.capabilities = saved?.capabilities;
+    this.meta = saved?.meta;
+    this.logLevel = saved?.logLevel;
+    this.uris = new Set(saved?.uris);
+  }
+
+  save(): SavedAgreement {
+    const { revision, capabilities, meta, logLevel } = this;
+    return { revision, capabilities, meta, logLevel, uris: [...this.uris] };
+  }
+
+  /** A modern client need not ask for the capabilities, and then anything may be on offer. */
+  mayOffer(feature: Feature): boolean {
+    return !this.capabilities || Boolean(this.capabilities[feature]);
+  }
+
+  /** Learns from a request that succeeded, and gives the response to send to the client. */
+  accept(request: RequestFrame, { text, result }: ResponseFrame): string {
+    if (!result) return text;
+    const { method, params } = request;
+    if (method === 'initialize') {
+      this.revision = String(result.protocolVersion);
+      this.meta = undefined;
+      return this.#advertise(text, result);
+    }
+    if (method === 'logging/setLevel' && typeof params?.level === 'string') this.logLevel = params.level;
+    else if (method === 'resources/subscribe' && typeof params?.uri === 'string') this.uris.add(params.uri);
+    else if (method === 'resources/unsubscribe') this.uris.delete(String(params?.uri));
+    else if (!this.revision && result.resultType) this.becomeModern(request);
+    return method === 'server/discover' && this.meta ? this.#advertise(text, result) : text;
+  }
+
+  /** Call it once the server has shown that it understood this request as a modern one. */
+  becomeModern(request: RequestFrame): void {
+    this.meta = modernMeta(request);
+    this.revision = this.meta && String(this.meta[META.protocolVersion]);
+  }
+
+  /** What the client counts on that these capabilities lack. */
+  missingFrom(capabilities: unknown): string[] {
+    const paths = [...FEATURES, 'logging', 'completions', 'tasks'].map((name) => [name]);
+    return [...paths, ['resources', 'subscribe']]
+      .filter((path) => at(this.capabilities, ...path) && !at(capabilities, ...path))
+      .map((path) => path.join('.'));
+  }
+
+  /** Any list can change at a reload, and capabilities cannot, so the client is told from the outset. */
+  #advertise(text: string, { capabilities }: JsonObject): string {
+    if (!isObject(capabilities)) return text;
+    this.capabilities = capabilities;
+    return FEATURES.reduce((edited, feature) => {
+      const declared = capabilities[feature];
+      if (!isObject(declared) || declared.listChanged === true) return edited;
+      return replaceAt(edited, ['result', 'capabilities', feature], JSON.stringify({ ...declared, listChanged: true }));
+    }, text);
+  }
+}

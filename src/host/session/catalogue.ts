@@ -1,0 +1,109 @@
+import { createHash } from 'node:crypto';
+import { within } from '../../run/deadline.ts';
+import { at, type JsonObject } from '../../suites/mcp/protocol/jsonrpc.ts';
+import { LISTS } from '../../suites/mcp/protocol/methods.ts';
+import { META } from '../../suites/mcp/protocol/revisions.ts';
+import type { Worker } from '../io/worker.ts';
+import type { ReplayContract } from '../kernel/replay.ts';
+import type { Feature } from './agreement.ts';
+
+export const FEATURE_OF_LIST = {
+  'tools/list': 'tools',
+  'prompts/list': 'prompts',
+  'resources/list': 'resources',
+  'resources/templates/list': 'resources',
+} as const satisfies Record<string, Feature>;
+
+export type List = keyof typeof FEATURE_OF_LIST;
+
+export const ALL_LISTS = Object.keys(FEATURE_OF_LIST) as List[];
+
+export interface ToolFacts {
+  contract: ReplayContract;
+  hasOutputSchema: boolean;
+}
+
+interface Entry {
+  /** Of every item on every page, in any order. Undefined when the list could not be read to its end. */
+  digest: Promise<string | undefined>;
+  /** A refusal holds only for requests in the revision that got it. */
+  refusedIn?: unknown;
+}
+
+const PAGES = 10_000;
+const LIST_TIMEOUT_MS = 30_000;
+const CALLS_WAIT_MS = 5000;
+
+function factsOf(tool: unknown): ToolFacts {
+  const declared = at(tool, '_meta', 'wireproof/replay');
+  const hinted = at(tool, 'annotations', 'readOnlyHint') === true || at(tool, 'annotations', 'idempotentHint') === true;
+  const convergent = declared === undefined ? hinted : declared === 'convergent';
+  return { contract: convergent ? 'convergent' : 'never', hasOutputSchema: at(tool, 'outputSchema') !== undefined };
+}
+
+/** One worker's lists, each read in private when it is first needed. */
+export class Catalogue {
+  readonly #entries = new Map<List, Entry>();
+  /** Undefined while calls should wait for it. A tool that is not in it is never replayed. */
+  tools: Map<unknown, ToolFacts> | undefined;
+
+  constructor(
+    readonly worker: Worker,
+    readonly onTools: () => void,
+  ) {}
+
+  digest(list: List, meta: JsonObject | undefined): Promise<string | undefined> {
+    const known = this.#entries.get(list);
+    if (known) return known.digest;
+    const entry: Entry = { digest: Promise.resolve(undefined) };
+    this.#entries.set(list, entry);
+    entry.digest = within(this.#read(list, entry, meta), LIST_TIMEOUT_MS);
+    if (list === 'tools/list') {
+      void within(entry.digest, CALLS_WAIT_MS).then(() => {
+        // Even a list that went stale on its way lets calls go, or a server that keeps changing it would block them.
+        this.tools ??= new Map();
+        this.onTools();
+      });
+    }
+    return entry.digest;
+  }
+
+  /** Whether calls in this revision should have the tools read first. */
+  lacksTools(params: JsonObject | undefined): boolean {
+    if (this.tools?.size === 0) {
+      const refusedIn = this.#entries.get('tools/list')?.refusedIn;
+      if (refusedIn && refusedIn !== (at(params, '_meta', META.protocolVersion) ?? 'legacy')) this.forget('tools');
+    }
+    return !this.tools;
+  }
+
+  forget(feature: Feature): void {
+    for (const list of ALL_LISTS) if (FEATURE_OF_LIST[list] === feature) this.#entries.delete(list);
+    if (feature === 'tools') this.tools = undefined;
+  }
+
+  async #read(list: List, entry: Entry, meta: JsonObject | undefined): Promise<string | undefined> {
+    const digests: string[] = [];
+    const tools = new Map<unknown, ToolFacts>();
+    const cursors = new Set<unknown>();
+    for (let cursor: unknown; !cursors.has(cursor) && cursors.size < PAGES; ) {
+      cursors.add(cursor);
+      const response = await this.worker.ask(list, { _meta: meta, cursor });
+      if (!response) return undefined;
+      if (response.error) {
+        entry.refusedIn = meta?.[META.protocolVersion] ?? 'legacy';
+        return `error ${response.error.code}`;
+      }
+      const items = response.result?.[LISTS[list].field];
+      for (const item of Array.isArray(items) ? items : []) {
+        digests.push(createHash('sha256').update(JSON.stringify(item)).digest('base64'));
+        if (list === 'tools/list') tools.set(at(item, 'name'), factsOf(item));
+      }
+      cursor = response.result?.nextCursor;
+      if (typeof cursor === 'string') continue;
+      if (list === 'tools/list' && (!this.tools || this.#entries.get(list) === entry)) this.tools = tools;
+      return createHash('sha256').update(digests.sort().join()).digest('base64');
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,267 @@
+import { log } from '../io/log.ts';
+import type { Loss, Worker } from '../io/worker.ts';
+import { type Frame, isInitialized, type NotificationFrame, type RequestFrame, toolOf } from '../kernel/frame.ts';
+import type { SessionKernel } from '../kernel/kernel.ts';
+import { Rejection } from '../kernel/rejection.ts';
+import type { ReplayContract } from '../kernel/replay.ts';
+import type { PendingRequest } from '../kernel/state.ts';
+import type { HostSettings } from '../settings.ts';
+import type { Agreement } from './agreement.ts';
+import { ALL_LISTS, type Catalogue, FEATURE_OF_LIST, type List } from './catalogue.ts';
+import type { Client } from './client.ts';
+import type { ListChanges } from './list-changes.ts';
+import { type Finding, runProbe } from './probe.ts';
+import type { Progress } from './progress.ts';
+import { Quarantine } from './quarantine.ts';
+import { eraOfRequest, modernMeta, type Refusal, resultText } from './replies.ts';
+import type { Streams } from './streams.ts';
+
+/** The worker that serves the session. */
+export interface Incumbent {
+  worker: Worker;
+  catalogue: Catalogue;
+  /** Whether the queue has moved since it took over. */
+  advanced: boolean;
+  /** Whether it has answered a request of the client. */
+  answered: boolean;
+}
+
+export interface SessionParts {
+  readonly settings: HostSettings;
+  readonly kernel: SessionKernel;
+  readonly client: Client;
+  readonly agreement: Agreement;
+  readonly streams: Streams;
+  readonly progress: Progress;
+  readonly lists: ListChanges;
+  readonly incumbent: Incumbent | undefined;
+  settled(): void;
+}
+
+/** Methods that only read, or that leave the same state however often they run. Any other is never replayed. */
+const CONVERGENT_METHODS = new Set([
+  ...ALL_LISTS,
+  ...['initialize', 'ping', 'server/discover', 'prompts/get', 'resources/read', 'completion/complete'],
+  ...['logging/setLevel', 'resources/subscribe', 'resources/unsubscribe', 'tasks/get', 'tasks/list', 'tasks/result'],
+]);
+
+/** For the frames of pending requests together, and again for those that wait. */
+const HELD_CHARACTERS = 256 * 2 ** 20;
+const PROBE_ATTEMPTS = 3;
+
+/** Moves the kernel's queue to the worker, and answers the requests that will never get there. */
+export class Dispatcher {
+  /** Set during a drain. */
+  paused = false;
+  readonly quarantine = new Quarantine(() => this.session.settled());
+  readonly #probes = new WeakMap<PendingRequest, { worker: Worker; attempts: number }>();
+  #lastLoss: Loss = { cause: 'was restarted', stderr: '' };
+
+  constructor(readonly session: SessionParts) {}
+
+  admit(frame: RequestFrame | NotificationFrame): void {
+    const { kernel } = this.session;
+    const incumbent = kernel.queuedCount === 0 ? this.#ready() : undefined;
+    const contract = incumbent && this.#clearance(incumbent, frame);
+    try {
+      if (contract) this.#send(incumbent, frame, contract);
+      else if (kernel.backlogLength + frame.text.length > HELD_CHARACTERS) throw new Rejection('queue-overflow');
+      else kernel.queueClientFrame(frame);
+    } catch (error) {
+      this.#rejected(frame, error);
+    }
+  }
+
+  pump(): void {
+    const { kernel } = this.session;
+    while (kernel.queuedCount > 0) {
+      const incumbent = this.#ready();
+      if (!incumbent || !this.#advance(incumbent)) return;
+      incumbent.advanced = true;
+    }
+  }
+
+  /** Ends a request that the worker will not answer. Without a refusal, the client has cancelled it. */
+  abandon(frame: RequestFrame, refusal?: Refusal): void {
+    const { kernel, client, progress } = this.session;
+    const pending = kernel.pendingRequest(frame.id);
+    if (pending) this.quarantine.ended(pending, false);
+    kernel.withdraw(frame.id);
+    progress.end(frame);
+    if (refusal) client.refuse(frame, refusal);
+    else client.reply(frame.id, undefined);
+  }
+
+  /** `planned` is for a worker that the host stopped, for which no request is to blame. */
+  recover(loss: Loss, planned: boolean): void {
+    const { kernel } = this.session;
+    this.#lastLoss = loss;
+    if (planned) this.quarantine.dismiss();
+    const inFlight = [...kernel.pendingRequests()].filter(({ scheduled }) => !scheduled);
+    for (const { request, reason } of kernel.recoverFromLoss(planned ? () => true : this.quarantine.judge(inFlight))
+      .rejected) {
+      this.#giveUp(request, reason, reason === 'queue-overflow' ? 'the queue has no room for a replay' : undefined);
+    }
+  }
+
+  /** Answers all that is queued, when no worker will. */
+  refuseQueued(message: string, loss?: Loss): void {
+    const { kernel } = this.session;
+    for (let next = kernel.peekNextDispatch(); next.kind !== 'empty'; next = kernel.peekNextDispatch()) {
+      const frame = next.kind === 'client' ? next.frame : next.request.frame;
+      if (frame.kind === 'request') {
+        this.abandon(frame, { reason: 'server-unavailable', mayHaveRun: next.kind !== 'client', message, loss });
+        continue;
+      }
+      kernel.takeNextDispatch();
+      if (kernel.phase === 'awaiting-initialized') kernel.observeClientFrame(frame);
+    }
+  }
+
+  #ready(): Incumbent | undefined {
+    const { incumbent } = this.session;
+    return incumbent?.worker.alive && !this.paused && !incumbent.worker.pipe.congested ? incumbent : undefined;
+  }
+
+  /** Deals with the head of the queue, and says whether it has left. */
+  #advance(incumbent: Incumbent): boolean {
+    const { kernel } = this.session;
+    const next = kernel.peekNextDispatch();
+    if (next.kind === 'empty') return false;
+    if (next.kind === 'held') return this.#probe(incumbent, next.request);
+    const replay = next.kind === 'replay' ? next.request : undefined;
+    const frame = next.kind === 'replay' ? next.request.frame : next.frame;
+    const contract = this.#clearance(incumbent, frame, replay);
+    if (!contract) return false;
+    if (replay && contract === 'never') {
+      this.#giveUp(replay, 'ambiguous-outcome', 'the restarted server does not declare the tool safe to repeat');
+      return true;
+    }
+    kernel.takeNextDispatch();
+    if (replay) {
+      this.quarantine.replayed(replay);
+      this.#write(incumbent, frame);
+      return true;
+    }
+    try {
+      this.#send(incumbent, frame, contract);
+    } catch (error) {
+      this.#rejected(frame, error);
+    }
+    return true;
+  }
+
+  /** The contract under which a frame may go now, or undefined if it has to wait. */
+  #clearance(incumbent: Incumbent, frame: Frame, replay?: PendingRequest): ReplayContract | undefined {
+    // A script may write its whole side of the handshake at once.
+    if (frame.kind !== 'request')
+      return isInitialized(frame) && this.session.kernel.phase === 'initializing' ? undefined : 'never';
+    const tool = toolOf(frame);
+    const ofMethod = CONVERGENT_METHODS.has(frame.method) ? 'convergent' : 'never';
+    const contract = tool === undefined ? ofMethod : this.#contractOf(incumbent, frame, tool);
+    return contract && this.quarantine.admits(contract, replay) ? contract : undefined;
+  }
+
+  #contractOf({ catalogue }: Incumbent, call: RequestFrame, tool: string): ReplayContract | undefined {
+    const { agreement, lists, settings } = this.session;
+    if (agreement.mayOffer('tools') && catalogue.lacksTools(call.params)) {
+      void catalogue.digest('tools/list', modernMeta(call));
+      lists.track(catalogue, 'tools/list', modernMeta(call));
+      return undefined;
+    }
+    return settings.tools.get(tool)?.replay ?? catalogue.tools?.get(tool)?.contract ?? 'never';
+  }
+
+  #send(incumbent: Incumbent, frame: Frame, contract: ReplayContract): void {
+    const { kernel, streams, progress } = this.session;
+    if (frame.kind !== 'request') {
+      kernel.observeClientFrame(frame);
+      // Some servers refuse to list their tools, or list fewer, until the handshake is over.
+      if (isInitialized(frame)) incumbent.catalogue.forget('tools');
+    } else if (frame.method === 'subscriptions/listen') {
+      if (streams.size >= kernel.limits.pending) throw new Rejection('pending-capacity-exhausted');
+      streams.open(incumbent.worker, frame);
+      return;
+    } else {
+      if (kernel.pendingLength + frame.text.length > HELD_CHARACTERS) throw new Rejection('pending-capacity-exhausted');
+      kernel.beginDispatch(frame, contract);
+      progress.begin(frame);
+    }
+    this.#write(incumbent, frame);
+  }
+
+  #write({ worker, catalogue }: Incumbent, frame: Frame): void {
+    const method = frame.kind === 'response' ? '' : frame.method;
+    if (method === 'ping') worker.sendAmbiguous(frame.text);
+    else worker.pipe.send(frame.text);
+    if (frame.kind !== 'request' || method === 'tools/call') return;
+    if (method === 'initialize' || method === 'server/discover') worker.expectFirstWord();
+    else if (Object.hasOwn(FEATURE_OF_LIST, method))
+      this.session.lists.track(catalogue, method as List, modernMeta(frame));
+  }
+
+  #rejected(frame: Frame, error: unknown): void {
+    if (!(error instanceof Rejection)) throw error;
+    if (frame.kind === 'request') this.session.client.refuse(frame, { reason: error.reason, mayHaveRun: false });
+    else log(`dropped a notification from the client. ${error.message}.`);
+  }
+
+  #giveUp({ frame, replays }: PendingRequest, reason: Refusal['reason'], why?: string): void {
+    const loss = this.#lastLoss;
+    const spent = `it was already sent ${replays === 0 ? 'once' : `${replays + 1} times`}`;
+    const because = why ?? (reason === 'replay-budget-exhausted' ? spent : 'it is not known to be safe to repeat');
+    const message = `The server ${loss.cause} before it answered. The request was not sent again, because ${because}.`;
+    this.abandon(frame, { reason, mayHaveRun: true, message, loss });
+  }
+
+  #probe(incumbent: Incumbent, request: PendingRequest): boolean {
+    const { worker } = incumbent;
+    const probe = this.session.settings.tools.get(toolOf(request.frame) ?? '')?.probe;
+    const earlier = this.#probes.get(request);
+    if (earlier?.worker === worker) return false;
+    const attempts = (earlier?.attempts ?? 0) + 1;
+    if (!probe || attempts > PROBE_ATTEMPTS) {
+      this.#giveUp(
+        request,
+        'ambiguous-outcome',
+        probe ? 'the server ended each time that it was probed' : 'it has no probe',
+      );
+      return true;
+    }
+    if (!this.#contractOf(incumbent, request.frame, probe.tool)) return false;
+    this.#probes.set(request, { worker, attempts });
+    incumbent.advanced = true;
+    void runProbe(worker, probe, request.frame).then((finding) => {
+      // Evidence from a worker that has gone is void, and the request may have been cancelled meanwhile.
+      if (!worker.alive || request.scheduled !== 'hold-for-probe') return;
+      this.#probes.delete(request);
+      this.#apply(incumbent, request, finding);
+      this.session.settled();
+    });
+    return false;
+  }
+
+  #apply({ catalogue }: Incumbent, request: PendingRequest, finding: Finding): void {
+    const { kernel, client, progress } = this.session;
+    const { frame } = request;
+    if (!finding.verdict) {
+      this.#giveUp(request, 'ambiguous-outcome', `its probe ${finding.problem}`);
+      return;
+    }
+    if (kernel.resolveProbe(frame.id, finding.verdict).kind === 'exhausted')
+      this.#giveUp(request, 'replay-budget-exhausted');
+    if (finding.verdict !== 'already-completed') return;
+    const message = `The server ${this.#lastLoss.cause} after it had completed the call, and the result was lost.`;
+    // A client checks a result against the tool's schema, or expects a task, and the host can make neither.
+    if (frame.params?.task || (!finding.result && catalogue.tools?.get(toolOf(frame))?.hasOutputSchema)) {
+      this.abandon(frame, { reason: 'result-lost', mayHaveRun: true, message });
+      return;
+    }
+    const result = finding.result ?? { content: [{ type: 'text', text: `${message} Do not repeat the call.` }] };
+    progress.end(frame);
+    client.reply(
+      frame.id,
+      resultText(frame.id, eraOfRequest(frame) === 'modern' ? { ...result, resultType: 'complete' } : result),
+    );
+  }
+}

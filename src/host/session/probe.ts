@@ -1,0 +1,74 @@
+import { within } from '../../run/deadline.ts';
+import { at, isObject, type JsonObject } from '../../suites/mcp/protocol/jsonrpc.ts';
+import type { Worker } from '../io/worker.ts';
+import type { RequestFrame } from '../kernel/frame.ts';
+import type { Probe } from '../settings.ts';
+import { modernMeta } from './replies.ts';
+
+export type Finding =
+  /** `result` is the call's own result, where the probe could supply it. */
+  | { verdict: 'already-completed'; result: JsonObject | undefined }
+  | { verdict: 'safe-to-replay' }
+  | { verdict: undefined; problem: string };
+
+/** A string of the form `{a.b}` stands for that argument of the original call. */
+function fillIn(template: unknown, original: unknown, missing: string[]): unknown {
+  if (Array.isArray(template)) return template.map((item) => fillIn(item, original, missing));
+  if (isObject(template)) {
+    return Object.fromEntries(Object.entries(template).map(([key, item]) => [key, fillIn(item, original, missing)]));
+  }
+  const name = typeof template === 'string' ? /^\{([^{}]+)\}$/.exec(template)?.[1] : undefined;
+  if (name === undefined) return template;
+  const value = at(original, ...name.split('.'));
+  if (value === undefined) missing.push(name);
+  return value;
+}
+
+function holdsInexactNumber(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return typeof value === 'object' && value !== null && Object.values(value).some(holdsInexactNumber);
+}
+
+function includes(actual: unknown, expected: unknown): boolean {
+  if (!isObject(expected)) return JSON.stringify(actual) === JSON.stringify(expected);
+  return Object.entries(expected).every(([key, item]) => includes(at(actual, key), item));
+}
+
+function fieldsIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function read(probe: Probe, result: JsonObject): Finding {
+  const text = String(at(result, 'content', '0', 'text') ?? '').trim();
+  const fields = result.structuredContent ?? fieldsIn(text);
+  const says = (answer: Probe['safe']): boolean =>
+    typeof answer === 'string' ? text === answer : includes(fields, answer);
+  const completed = says(probe.completed);
+  if (completed === says(probe.safe)) return { verdict: undefined, problem: 'gave no clear answer' };
+  if (!completed) return { verdict: 'safe-to-replay' };
+  const supplied = at(fields, 'result');
+  return {
+    verdict: 'already-completed',
+    result: isObject(supplied) && Array.isArray(supplied.content) ? supplied : undefined,
+  };
+}
+
+/** Asks a worker, past the queue, whether a call has run. Anything short of a clear answer is no verdict. */
+export async function runProbe(worker: Worker, probe: Probe, call: RequestFrame): Promise<Finding> {
+  const original = call.params?.arguments ?? {};
+  const missing: string[] = [];
+  const filled = probe.arguments ? fillIn(probe.arguments, original, missing) : original;
+  if (missing.length > 0)
+    return { verdict: undefined, problem: `needs the argument ${missing[0]}, which the call lacks` };
+  // A rounded key would be looked up in vain, and the call would then run twice.
+  if (holdsInexactNumber(filled)) return { verdict: undefined, problem: 'cannot be given a number above 2^53' };
+  const asked = worker.ask('tools/call', { _meta: modernMeta(call), name: probe.tool, arguments: filled });
+  const response = await within(asked, probe.timeout * 1000);
+  if (!response) return { verdict: undefined, problem: `did not answer within ${probe.timeout} s` };
+  if (!response.result || response.result.isError) return { verdict: undefined, problem: 'failed' };
+  return read(probe, response.result);
+}

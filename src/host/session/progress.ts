@@ -1,0 +1,55 @@
+import * as v from 'valibot';
+import { at } from '../../suites/mcp/protocol/jsonrpc.ts';
+import { idAt, type NotificationFrame, type RequestFrame, type ResponseFrame } from '../kernel/frame.ts';
+
+export const savedProgress = v.array(v.tuple([v.string(), v.nullable(v.number())]));
+
+type SavedProgress = v.InferOutput<typeof savedProgress>;
+
+const REMEMBERED_TASKS = 10_000;
+
+function tokenOf(request: RequestFrame): string | undefined {
+  return request.params?._meta ? idAt(request.text, request, 'params', '_meta', 'progressToken') : undefined;
+}
+
+/** A replay reports its progress from the start again, but the client must only ever see it rise. */
+export class Progress {
+  readonly #highest: Map<string, number | null>;
+  /** A request that became a task keeps its token after its response. */
+  readonly #ofTasks = new Set<string>();
+
+  constructor(saved?: SavedProgress) {
+    this.#highest = new Map(saved);
+  }
+
+  save(): SavedProgress {
+    return [...this.#highest].filter(([token]) => !this.#ofTasks.has(token));
+  }
+
+  begin(request: RequestFrame): void {
+    const token = tokenOf(request);
+    if (token === undefined) return;
+    this.#highest.set(token, null);
+    this.#ofTasks.delete(token);
+  }
+
+  end(request: RequestFrame, response?: ResponseFrame): void {
+    const token = this.#highest.size > 0 ? tokenOf(request) : undefined;
+    if (token === undefined) return;
+    if (!at(response?.result, 'task')) this.#highest.delete(token);
+    else if (this.#ofTasks.add(token).size > REMEMBERED_TASKS) {
+      const [oldest = ''] = this.#ofTasks;
+      this.#ofTasks.delete(oldest);
+      this.#highest.delete(oldest);
+    }
+  }
+
+  admits(notice: NotificationFrame): boolean {
+    const token = idAt(notice.text, notice, 'params', 'progressToken') ?? '';
+    const highest = this.#highest.get(token);
+    const value = notice.params?.progress;
+    if (highest === undefined || typeof value !== 'number' || (highest !== null && value <= highest)) return false;
+    this.#highest.set(token, value);
+    return true;
+  }
+}

@@ -1,0 +1,61 @@
+import { ErrorCode, notification } from '../../suites/mcp/protocol/jsonrpc.ts';
+import type { LinePipe } from '../io/line-pipe.ts';
+import type { Worker } from '../io/worker.ts';
+import { replaceAt } from '../json-text.ts';
+import type { RequestFrame, RequestId } from '../kernel/frame.ts';
+import { errorText } from './replies.ts';
+
+interface Route {
+  worker: Worker;
+  id: RequestId;
+}
+
+/** Requests from workers to the client. They travel under the host's ids, since each worker numbers its own afresh. */
+export class ServerRequests {
+  readonly #routes = new Map<RequestId, Route>();
+  readonly #publicIds = new Map<Worker, Map<RequestId, RequestId>>();
+
+  constructor(
+    readonly client: LinePipe,
+    readonly limit: number,
+    public issued = 0,
+  ) {}
+
+  open(worker: Worker, { id, text }: RequestFrame): void {
+    if (this.#routes.size >= this.limit) {
+      worker.sendAmbiguous(errorText(id, ErrorCode.internal, `${this.limit} requests to the client are already open.`));
+      return;
+    }
+    const publicId = String(++this.issued);
+    this.#routes.set(publicId, { worker, id });
+    this.#publicIds.set(worker, (this.#publicIds.get(worker) ?? new Map()).set(id, publicId));
+    this.client.send(replaceAt(text, ['id'], publicId));
+  }
+
+  /** An answer for a worker that has gone is dropped. */
+  answer(publicId: RequestId, text: string): void {
+    const route = this.#close(publicId);
+    route?.worker.sendAmbiguous(replaceAt(text, ['id'], route.id));
+  }
+
+  cancel(worker: Worker, id: RequestId, notice: string): void {
+    const publicId = this.#publicIds.get(worker)?.get(id);
+    if (publicId && this.#close(publicId)) this.client.send(replaceAt(notice, ['params', 'requestId'], publicId));
+  }
+
+  cancelAll(worker: Worker): void {
+    for (const publicId of this.#publicIds.get(worker)?.values() ?? []) {
+      this.#close(publicId);
+      const params = { requestId: Number(publicId), reason: 'The server that asked has ended.' };
+      this.client.send(JSON.stringify(notification('notifications/cancelled', params)));
+    }
+    this.#publicIds.delete(worker);
+  }
+
+  #close(publicId: RequestId): Route | undefined {
+    const route = this.#routes.get(publicId);
+    this.#routes.delete(publicId);
+    if (route) this.#publicIds.get(route.worker)?.delete(route.id);
+    return route;
+  }
+}

@@ -1,0 +1,226 @@
+import * as v from 'valibot';
+import { clip } from '../../data/text.ts';
+import { ErrorCode, notification } from '../../suites/mcp/protocol/jsonrpc.ts';
+import type { ClientStreams } from '../io/client-streams.ts';
+import type { Tap } from '../io/line-pipe.ts';
+import { log } from '../io/log.ts';
+import type { Loss, Worker, WorkerListener } from '../io/worker.ts';
+import { replaceAt } from '../json-text.ts';
+import { type Frame, idAt, type NotificationFrame, type RequestId, type ResponseFrame } from '../kernel/frame.ts';
+import type { SessionKernel } from '../kernel/kernel.ts';
+import type { HostSettings } from '../settings.ts';
+import { Agreement, FEATURES, type Feature, savedAgreement } from './agreement.ts';
+import { BackPressure } from './back-pressure.ts';
+import { Catalogue } from './catalogue.ts';
+import { Client, type ClientListener, savedClient } from './client.ts';
+import { Dispatcher, type Incumbent, type SessionParts } from './dispatcher.ts';
+import { requestsResembling } from './id-repair.ts';
+import { ListChanges, savedLists } from './list-changes.ts';
+import { Progress, savedProgress } from './progress.ts';
+import { errorText } from './replies.ts';
+import { ServerRequests } from './server-requests.ts';
+import { Streams, savedStreams } from './streams.ts';
+
+export const savedSession = v.strictObject({
+  kernel: v.unknown(),
+  client: savedClient,
+  agreement: savedAgreement,
+  streams: savedStreams,
+  progress: savedProgress,
+  lists: savedLists,
+  serverRequests: v.pipe(v.number(), v.safeInteger(), v.minValue(0)),
+});
+
+export type SavedSession = v.InferOutput<typeof savedSession>;
+
+export interface SessionOptions {
+  settings: HostSettings;
+  kernel: SessionKernel;
+  streams: ClientStreams;
+  saved: SavedSession | undefined;
+  tap: Tap | undefined;
+  onChange(): void;
+}
+
+const REMEMBERED_CANCELLATIONS = 10_000;
+
+/** The client's session: it routes every frame between the client and whichever worker serves it now. */
+export class Session implements SessionParts, ClientListener, WorkerListener {
+  readonly settings: HostSettings;
+  readonly kernel: SessionKernel;
+  readonly client: Client;
+  readonly agreement: Agreement;
+  readonly streams: Streams;
+  readonly progress: Progress;
+  readonly lists: ListChanges;
+  readonly dispatcher = new Dispatcher(this);
+  incumbent: Incumbent | undefined;
+  readonly #serverRequests: ServerRequests;
+  readonly #backPressure: BackPressure;
+  readonly #catalogues = new WeakMap<Worker, Catalogue>();
+  readonly #cancelled = new Set<RequestId>();
+  readonly #onChange: () => void;
+
+  constructor({ settings, kernel, streams, saved, tap, onChange }: SessionOptions) {
+    this.settings = settings;
+    this.kernel = kernel;
+    this.#onChange = onChange;
+    this.client = new Client(streams, settings.limits.frameBytes, this, tap);
+    this.agreement = new Agreement(saved?.agreement);
+    this.streams = new Streams(this.client, this.agreement, saved?.streams);
+    this.progress = new Progress(saved?.progress);
+    this.lists = new ListChanges(this.agreement, (feature) => this.#announce(feature), saved?.lists);
+    this.#serverRequests = new ServerRequests(this.client.pipe, settings.limits.pending, saved?.serverRequests);
+    this.#backPressure = new BackPressure(kernel, this.client.pipe);
+    if (saved) this.client.restore(saved.client);
+  }
+
+  /** Ends this object's part in the session. No worker may be left. */
+  save(): SavedSession {
+    this.#backPressure.stop();
+    this.dispatcher.quarantine.dismiss();
+    return {
+      kernel: this.kernel.snapshot(),
+      client: this.client.save(),
+      agreement: this.agreement.save(),
+      streams: this.streams.save(),
+      progress: this.progress.save(),
+      lists: this.lists.save(),
+      serverRequests: this.#serverRequests.issued,
+    };
+  }
+
+  get revision(): string | undefined {
+    return this.agreement.revision;
+  }
+
+  isTaken(id: RequestId): boolean {
+    return this.kernel.isTaken(id) || this.streams.has(id);
+  }
+
+  catalogueOf(worker: Worker): Catalogue {
+    const catalogue = this.#catalogues.get(worker) ?? new Catalogue(worker, () => this.settled());
+    this.#catalogues.set(worker, catalogue);
+    return catalogue;
+  }
+
+  /** Puts a prepared worker in charge. */
+  adopt(worker: Worker): void {
+    this.incumbent = { worker, catalogue: this.catalogueOf(worker), advanced: false, answered: false };
+    this.dispatcher.paused = false;
+    this.streams.reopenOn(worker);
+    this.lists.compare(this.incumbent.catalogue);
+    // Changes may have been missed between the two workers.
+    for (const uri of this.agreement.uris) this.#notify('notifications/resources/updated', { uri });
+    this.settled();
+  }
+
+  /** Parts with a worker, in charge or not. Whatever it still writes is dropped. */
+  release(worker: Worker, loss: Loss, planned: boolean): void {
+    this.#serverRequests.cancelAll(worker);
+    if (worker !== this.incumbent?.worker) return;
+    this.incumbent = undefined;
+    worker.pipe.reading(true);
+    this.#cancelled.clear();
+    this.dispatcher.recover(loss, planned);
+    if (!planned) this.streams.lose(loss, false);
+    this.settled();
+  }
+
+  settled(): void {
+    this.dispatcher.pump();
+    const worker = this.incumbent?.worker;
+    this.#backPressure.apply(worker?.alive ? worker.pipe : undefined);
+    this.#onChange();
+  }
+
+  /** Answers, cancellations and progress pass the queue, because what is in flight may be waiting for them. */
+  fromClient(frame: Frame): void {
+    if (frame.kind === 'request') this.dispatcher.admit(frame);
+    else if (frame.kind === 'response') this.#serverRequests.answer(frame.id ?? '', frame.text);
+    else if (frame.method === 'notifications/cancelled') this.#cancel(frame);
+    else if (frame.method === 'notifications/progress') this.incumbent?.worker.sendAmbiguous(frame.text);
+    else this.dispatcher.admit(frame);
+  }
+
+  unusableAnswer(id: RequestId, problem: string): void {
+    this.#serverRequests.answer(id, errorText(id, ErrorCode.internal, `The client's answer is unusable: ${problem}.`));
+  }
+
+  fromWorker(worker: Worker, frame: Frame): void {
+    if (frame.kind === 'notification') this.#notice(worker, frame);
+    else if (frame.kind === 'request') {
+      if (worker.alive || worker === this.incumbent?.worker) this.#serverRequests.open(worker, frame);
+    } else if (worker === this.incumbent?.worker) this.#respond(this.incumbent, frame);
+  }
+
+  unusableResponse(worker: Worker, id: RequestId, problem: string): void {
+    const request = worker === this.incumbent?.worker ? this.kernel.pendingRequest(id) : undefined;
+    if (request?.knowledge !== 'in-flight') return;
+    const message = `The server's response cannot be passed on: ${problem}.`;
+    this.dispatcher.abandon(request.frame, { reason: 'unusable-response', mayHaveRun: true, message });
+  }
+
+  #respond(incumbent: Incumbent, response: ResponseFrame): void {
+    const { id } = response;
+    if (id === undefined) this.client.pipe.send(response.text);
+    else if (this.kernel.pendingRequest(id)?.knowledge === 'in-flight') {
+      const request = this.kernel.completeResponse(response);
+      incumbent.answered = true;
+      this.dispatcher.quarantine.ended(request, true);
+      this.progress.end(request.frame, response);
+      this.client.reply(id, this.agreement.accept(request.frame, response));
+    } else if (this.streams.has(id)) this.streams.end(id, response);
+    else if (!this.#cancelled.delete(id)) this.#repair(incumbent, id, response);
+  }
+
+  #repair(incumbent: Incumbent, id: RequestId, response: ResponseFrame): void {
+    const [meant, another] = requestsResembling(this.kernel, id);
+    if (meant === undefined) log(`dropped a response to ${clip(id, 100)}, which is not an open request`);
+    else if (another === undefined) {
+      this.#respond(incumbent, { ...response, id: meant, text: replaceAt(response.text, ['id'], meant) });
+    } else {
+      for (const candidate of requestsResembling(this.kernel, id)) {
+        this.unusableResponse(incumbent.worker, candidate, 'the server rounds ids, and several open ones round alike');
+      }
+    }
+  }
+
+  #notice(worker: Worker, notice: NotificationFrame): void {
+    const inCharge = worker === this.incumbent?.worker;
+    const changed = FEATURES.find((feature) => notice.method === `notifications/${feature}/list_changed`);
+    if (changed) this.catalogueOf(worker).forget(changed);
+    if (changed && inCharge) this.lists.forget(changed);
+    if (notice.method === 'notifications/cancelled') {
+      const id = idAt(notice.text, notice, 'params', 'requestId') ?? '';
+      if (inCharge && this.streams.has(id)) this.streams.end(id, { text: notice.text, error: undefined });
+      else this.#serverRequests.cancel(worker, id, notice.text);
+    } else if (inCharge && !this.streams.notice(notice)) {
+      if (notice.method !== 'notifications/progress' || this.progress.admits(notice))
+        this.client.pipe.send(notice.text);
+    }
+  }
+
+  #cancel(notice: NotificationFrame): void {
+    const id = idAt(notice.text, notice, 'params', 'requestId') ?? '';
+    const pending = this.kernel.pendingRequest(id);
+    // The specification forbids cancelling initialize, and the session could not go on without its response.
+    if (pending?.frame.method === 'initialize') return;
+    const atWorker = this.streams.close(id) || pending?.knowledge === 'in-flight';
+    const frame = pending?.frame ?? this.kernel.withdraw(id)?.frame;
+    if (frame) this.dispatcher.abandon(frame);
+    if (!atWorker || !this.incumbent) return;
+    this.incumbent.worker.sendAmbiguous(notice.text);
+    if (this.#cancelled.size >= REMEMBERED_CANCELLATIONS) this.#cancelled.clear();
+    this.#cancelled.add(id);
+  }
+
+  #announce(feature: Feature): void {
+    if (this.kernel.phase === 'cold') this.streams.announce(feature);
+    else this.#notify(`notifications/${feature}/list_changed`);
+  }
+
+  #notify(method: string, params?: { uri: string }): void {
+    this.client.pipe.send(JSON.stringify(notification(method, params)));
+  }
+}

@@ -1,0 +1,80 @@
+import * as v from 'valibot';
+import { REPLAY_CONTRACTS } from './kernel/replay.ts';
+import { DEFAULT_LIMITS, type KernelLimits } from './kernel/state.ts';
+
+const MB = 2 ** 20;
+const SECONDS = 'a number of seconds above 0';
+
+const whole = (least: number, most: number): v.GenericSchema<number> => {
+  const message = `a whole number from ${least} to ${most}`;
+  return v.pipe(v.number(message), v.integer(message), v.minValue(least, message), v.maxValue(most, message));
+};
+
+const fields = v.record(v.string(), v.unknown());
+const answer = v.union([v.string(), v.pipe(fields, v.minEntries(1, 'at least one field'))], 'a text or some fields');
+
+const probeShape = v.strictObject({
+  tool: v.string(),
+  arguments: v.optional(fields),
+  completed: v.optional(answer, { completed: true }),
+  safe: v.optional(answer, { completed: false }),
+  timeout: v.optional(v.pipe(v.number(SECONDS), v.gtValue(0, SECONDS)), 5),
+});
+
+export type Probe = v.InferOutput<typeof probeShape>;
+
+const contractShape = v.picklist(REPLAY_CONTRACTS);
+
+const toolShape = v.pipe(
+  v.union([
+    v.pipe(
+      contractShape,
+      v.transform((replay) => ({ replay, probe: undefined })),
+    ),
+    v.strictObject({ replay: v.optional(contractShape, 'probe-required'), probe: v.optional(probeShape) }),
+  ]),
+  v.check(
+    ({ replay, probe }) => (replay === 'probe-required') === Boolean(probe),
+    'convergent or never, with no probe, or probe-required, with a probe',
+  ),
+);
+
+export type ToolSetting = v.InferOutput<typeof toolShape>;
+
+const configShape = v.strictObject({
+  format: v.optional(v.literal(1)),
+  tools: v.optional(v.record(v.string(), toolShape), {}),
+  limits: v.optional(
+    v.strictObject({
+      pending: v.optional(whole(1, 1_000_000), DEFAULT_LIMITS.pending),
+      queued: v.optional(whole(1, 2_000_000), DEFAULT_LIMITS.queued),
+      replays: v.optional(whole(0, 255), DEFAULT_LIMITS.replays),
+      frameMegabytes: v.optional(whole(1, 256), DEFAULT_LIMITS.frameBytes / MB),
+    }),
+    {},
+  ),
+});
+
+export interface HostConfig {
+  tools: Map<string, ToolSetting>;
+  limits: KernelLimits;
+}
+
+export interface HostSettings extends HostConfig {
+  command: string[];
+  watch: string[];
+  build: string | undefined;
+  /** Two workers must never run at once. */
+  exclusive: boolean;
+  startTimeoutMs: number;
+  drainTimeoutMs: number;
+  record: { folder: string; bytes: number } | undefined;
+}
+
+export async function loadConfig(file: string | undefined): Promise<HostConfig> {
+  if (file === undefined) return { tools: new Map(), limits: DEFAULT_LIMITS };
+  const { loadUserFile } = await import('../data/user-file.ts');
+  const { tools, limits } = await loadUserFile(file, configShape);
+  const { frameMegabytes, ...counts } = limits;
+  return { tools: new Map(Object.entries(tools)), limits: { ...counts, frameBytes: frameMegabytes * MB } };
+}

@@ -1,0 +1,95 @@
+import { clip, show } from '../../data/text.ts';
+import { afterPendingInput, within } from '../../run/deadline.ts';
+import { at, type JsonObject } from '../../suites/mcp/protocol/jsonrpc.ts';
+import { log } from '../io/log.ts';
+import type { Worker } from '../io/worker.ts';
+import type { ResponseFrame } from '../kernel/frame.ts';
+import { FEATURES } from '../session/agreement.ts';
+import type { Session } from '../session/session.ts';
+
+const RESTORE_TIMEOUT_MS = 5000;
+
+/**
+ * Brings one new worker, in private, to where the session stands. The session moves on while a successor waits for
+ * its turn, so `catchUp` can be called again and sends only what is new. A worker that cannot serve is ended.
+ */
+export class Briefing {
+  #opened: 'legacy' | 'modern' | undefined;
+  #initialized = false;
+  #logLevel: string | undefined;
+  readonly #uris = new Set<string>();
+
+  /** `hasAlternative` holds a successor to all that the client was promised. After a crash, less is better than none. */
+  constructor(
+    readonly session: Session,
+    readonly worker: Worker,
+    readonly hasAlternative: boolean,
+  ) {}
+
+  /** Whether the worker is ready to serve. */
+  async catchUp(): Promise<boolean> {
+    const cancelTimeout = afterPendingInput(this.session.settings.startTimeoutMs, () => this.worker.timeOut());
+    const problem = await this.#open();
+    cancelTimeout();
+    if (problem) this.worker.kill(problem);
+    else await within(Promise.all(this.#restore()), RESTORE_TIMEOUT_MS);
+    return this.worker.alive;
+  }
+
+  async #open(): Promise<string | undefined> {
+    const { kernel, agreement } = this.session;
+    const handshake = kernel.handshakeToReplay;
+    if (handshake && this.#opened !== 'legacy') {
+      this.#opened = 'legacy';
+      const response = await this.worker.askExactly(handshake.initialize);
+      if (!response?.result) return `refused the client's initialize request${detailOf(response)}`;
+      const { protocolVersion } = response.result;
+      if (String(protocolVersion) !== agreement.revision) {
+        return `now speaks revision ${show(protocolVersion, 40)} and not ${agreement.revision}, so the client must reconnect`;
+      }
+      return this.#compareCapabilities(response.result);
+    }
+    if (kernel.phase !== 'cold' || !agreement.meta || this.#opened) return undefined;
+    this.#opened = 'modern';
+    const response = await this.worker.ask('server/discover', { _meta: agreement.meta });
+    // Only a server that has answered this method before is held to it.
+    if (!response?.result) return agreement.capabilities && `refused server/discover${detailOf(response)}`;
+    return this.#compareCapabilities(response.result);
+  }
+
+  #compareCapabilities({ capabilities }: JsonObject): string | undefined {
+    const { agreement } = this.session;
+    const added = FEATURES.filter((feature) => !agreement.mayOffer(feature) && at(capabilities, feature));
+    if (added.length > 0) log(`the server now offers ${added.join(' and ')}, which the client sees once it reconnects`);
+    const missing = agreement.missingFrom(capabilities);
+    if (missing.length === 0) return undefined;
+    const problem = `no longer offers ${missing.join(' and ')}, so the client must reconnect`;
+    if (this.hasAlternative) return problem;
+    log(`the server ${problem}`);
+    return undefined;
+  }
+
+  *#restore(): Generator<Promise<void>> {
+    const { kernel, agreement } = this.session;
+    const initialized = kernel.handshakeToReplay?.initialized;
+    if (initialized && !this.#initialized) this.worker.pipe.send(initialized.text);
+    this.#initialized = Boolean(initialized);
+    if (agreement.logLevel !== this.#logLevel) yield this.#tell('logging/setLevel', { level: agreement.logLevel });
+    this.#logLevel = agreement.logLevel;
+    for (const uri of this.#uris) {
+      if (!agreement.uris.has(uri) && this.#uris.delete(uri)) yield this.#tell('resources/unsubscribe', { uri });
+    }
+    for (const uri of agreement.uris) {
+      if (!this.#uris.has(uri) && this.#uris.add(uri)) yield this.#tell('resources/subscribe', { uri });
+    }
+  }
+
+  async #tell(method: string, params: JsonObject): Promise<void> {
+    const response = await this.worker.ask(method, params);
+    if (response?.error) log(`the new server refused ${method} with error ${response.error.code}`);
+  }
+}
+
+function detailOf(response: ResponseFrame | undefined): string {
+  return response?.error ? ` (${clip(String(response.error.message), 200)})` : '';
+}

@@ -1,0 +1,51 @@
+import * as v from 'valibot';
+import { Redactor } from '../../recording/redactor.ts';
+import { secretsInArguments, secretsInEnvironment } from '../../recording/secrets.ts';
+import { openClientStreams } from '../io/client-streams.ts';
+import { SessionKernel } from '../kernel/kernel.ts';
+import { parseVersioned } from '../kernel/snapshot.ts';
+import { savedSession } from '../session/session.ts';
+import type { HostSettings } from '../settings.ts';
+import type { Controls } from './controls.ts';
+import { Reloader } from './reloader.ts';
+import { Supervisor } from './supervisor.ts';
+
+const HANDOVER_FORMAT = 1;
+
+const handoverShape = v.strictObject({ format: v.literal(HANDOVER_FORMAT), session: savedSession });
+
+/** All that the next host needs to carry the session on. */
+export type Handover = v.InferOutput<typeof handoverShape>;
+
+/** Serves the client until the session ends, or until another host is to take over. */
+export type Serve = (controls: Controls) => Promise<Handover | undefined>;
+
+/** Does all that can fail before the client's pipes are touched, so that a refusal leaves the session whole. */
+export async function prepareGeneration(settings: HostSettings, inherited: unknown): Promise<Serve> {
+  const handover = inherited === undefined ? undefined : parseVersioned(handoverShape, HANDOVER_FORMAT, inherited);
+  const { limits } = settings;
+  const kernel = handover ? SessionKernel.restore(handover.session.kernel, { limits }) : new SessionKernel({ limits });
+  const redactor = new Redactor();
+  for (const secret of [...secretsInEnvironment(process.env), ...secretsInArguments(settings.command)])
+    redactor.add(secret);
+  const reloader = new Reloader(settings, redactor);
+  await reloader.prepare(handover === undefined);
+
+  return async (controls) => {
+    const supervisor = new Supervisor({
+      settings,
+      redactor,
+      kernel,
+      streams: openClientStreams(),
+      saved: handover?.session,
+    });
+    void reloader.run(() => supervisor.reload());
+    const session = await controls.during(supervisor.run(), (order) => {
+      if (order === 'reload') reloader.request();
+      else if (order === 'replace') supervisor.handOver();
+      else supervisor.stop();
+    });
+    await reloader.stop();
+    return session && { format: HANDOVER_FORMAT, session };
+  };
+}

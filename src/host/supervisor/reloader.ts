@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, UsageError } from '../../errors.ts';
+import { describeExit, launch } from '../../process/launch.ts';
+import type { Redactor } from '../../recording/redactor.ts';
+import { within } from '../../run/deadline.ts';
+import { Owner } from '../../run/owner.ts';
+import { log, relayToStderr } from '../io/log.ts';
+import type { HostSettings } from '../settings.ts';
+import { SourceWatch } from './source-watch.ts';
+
+const POLL_MS = 200;
+/** Looking at a large tree takes at most this share of the time. */
+const POLL_SHARE = 1 / 20;
+const QUIET_MS = 100;
+const BUILD_TIMEOUT_MS = 10 * 60_000;
+const BUILDS_IN_A_ROW = 4;
+
+/** Turns signals and changed files into reloads, with the build in between. The old worker serves all the while. */
+export class Reloader {
+  readonly #watch: SourceWatch;
+  readonly #owner: Owner;
+  #requested = false;
+  #stopped = false;
+  #interrupt: (() => void) | undefined;
+
+  constructor(
+    readonly settings: HostSettings,
+    redactor: Redactor,
+  ) {
+    this.#owner = new Owner(redactor);
+    this.#watch = new SourceWatch(settings.watch, settings.record && resolve(settings.record.folder));
+  }
+
+  /** Takes the first look at the watched files. Later in a session, a build may have removed one for a moment. */
+  async prepare(mustExist: boolean): Promise<void> {
+    const missing = this.settings.watch.find((path) => !existsSync(path));
+    if (missing && mustExist) throw new UsageError(`Cannot watch ${resolve(missing)}: it does not exist.`);
+    await this.#watch.changes();
+  }
+
+  request(): void {
+    this.#requested = true;
+    this.#interrupt?.();
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    this.#interrupt?.();
+    await this.#owner.release();
+  }
+
+  async run(reload: () => void): Promise<void> {
+    let pause = this.settings.watch.length > 0 ? POLL_MS : Number.POSITIVE_INFINITY;
+    while (!this.#stopped) {
+      if (!this.#requested) await within(new Promise<void>((interrupt) => (this.#interrupt = interrupt)), pause);
+      try {
+        const began = performance.now();
+        const changed = await this.#changed();
+        if (Number.isFinite(pause)) pause = Math.max(POLL_MS, (performance.now() - began) / POLL_SHARE);
+        if (!changed && !this.#requested) continue;
+        // A save or a checkout writes several files, one after another.
+        for (let busy = changed; busy && !this.#requested; busy = await this.#changed()) await sleep(QUIET_MS);
+        this.#requested = false;
+        if (!this.#stopped && (await this.#buildLatest())) reload();
+      } catch (error) {
+        this.#requested = false;
+        log(messageOf(error));
+      }
+    }
+  }
+
+  async #changed(): Promise<boolean> {
+    return (await this.#watch.changes()).length > 0;
+  }
+
+  async #buildLatest(): Promise<boolean> {
+    const { build } = this.settings;
+    if (!build) return true;
+    for (let builds = 1; ; builds++) {
+      const failure = await this.#build(build);
+      if (this.#stopped) return false;
+      if ((await this.#watch.editedDuringBuild()) && builds < BUILDS_IN_A_ROW) continue;
+      if (failure) log(`the build ${failure}. The server stays as it is.`);
+      return !failure;
+    }
+  }
+
+  async #build(line: string): Promise<string | undefined> {
+    const shell = process.platform === 'win32' ? ['cmd.exe', '/d', '/c'] : ['/bin/sh', '-c'];
+    const child = await launch(this.#owner, { command: [...shell, line], onStderr: relayToStderr });
+    const output = this.#owner.redactor.stream();
+    child.stdin.end();
+    child.stdout.setEncoding('utf8').on('data', (text: string) => relayToStderr(output.push(text)));
+    const exit = await within(child.exited, BUILD_TIMEOUT_MS);
+    await child.stop();
+    relayToStderr(output.flush());
+    if (!exit) return `took more than ${BUILD_TIMEOUT_MS / 60_000} minutes`;
+    return exit.code === 0 ? undefined : describeExit(exit);
+  }
+}

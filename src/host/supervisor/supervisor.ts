@@ -1,0 +1,273 @@
+import { messageOf } from '../../errors.ts';
+import type { Redactor } from '../../recording/redactor.ts';
+import { afterPendingInput, within } from '../../run/deadline.ts';
+import type { ClientStreams } from '../io/client-streams.ts';
+import type { Tap } from '../io/line-pipe.ts';
+import { log } from '../io/log.ts';
+import { type Loss, Worker } from '../io/worker.ts';
+import type { SessionKernel } from '../kernel/kernel.ts';
+import type { Incumbent } from '../session/dispatcher.ts';
+import { type SavedSession, Session } from '../session/session.ts';
+import type { HostSettings } from '../settings.ts';
+import { Briefing } from './briefing.ts';
+
+export interface SupervisorOptions {
+  settings: HostSettings;
+  redactor: Redactor;
+  kernel: SessionKernel;
+  streams: ClientStreams;
+  saved: SavedSession | undefined;
+  taps?: { client: Tap; worker(commandLine: string): Tap };
+}
+
+const FIRST_BACK_OFF_MS = 50;
+const LONGEST_BACK_OFF_MS = { withCallers: 1000, idle: 30_000 };
+const HEALTHY_LIFE_MS = 10_000;
+const FAILED_STARTS_BEFORE_ERRORS = 3;
+const LISTS_BEFORE_SWITCH_MS = 5000;
+const LAST_REQUESTS_MS = 5000;
+const EXIT_PATIENCE_MS = 1000;
+const OUTPUT_PATIENCE_MS = 5000;
+
+/** Keeps a worker behind the session: it starts, restarts, reloads and stops them, one change at a time. */
+export class Supervisor {
+  readonly #options: SupervisorOptions;
+  readonly #session: Session;
+  readonly #workers = new Set<Worker>();
+  #wake: (() => void) | undefined;
+  #reloadWanted = false;
+  #handoverWanted = false;
+  /** When to stop, whatever is still queued. Set once the client has left. */
+  #leaveBy: number | undefined;
+  #hurried = false;
+  /** Workers in a row that ended without having been of use. */
+  #failures = 0;
+  /** Workers in a row that ended without even taking a request that waited. */
+  #failedStarts = 0;
+
+  constructor(options: SupervisorOptions) {
+    this.#options = options;
+    this.#session = new Session({ ...options, tap: options.taps?.client, onChange: () => this.#wake?.() });
+    const { input, output } = options.streams;
+    input.once('end', () => this.#clientLeft());
+    for (const stream of [input, output]) stream.on('error', () => this.stop());
+  }
+
+  reload(): void {
+    this.#reloadWanted = true;
+    this.#wake?.();
+  }
+
+  handOver(): void {
+    if (this.#options.streams.transferable) this.#handoverWanted = true;
+    else log('cannot replace itself, because its stdin and stdout are not both pipes');
+    this.#wake?.();
+  }
+
+  /** Ends the session without waiting for anything. */
+  stop(): void {
+    this.#leaveBy = 0;
+    this.#hurried = true;
+    for (const worker of this.#workers) void worker.stop('was stopped with the host', 0);
+    this.#wake?.();
+  }
+
+  /** Resolves when the session is over, or with its state when another host is to carry it on. */
+  async run(): Promise<SavedSession | undefined> {
+    const session = this.#session;
+    while (!this.#over) {
+      if (this.#handoverWanted && this.#leaveBy === undefined) {
+        const saved = await this.#handOver();
+        if (saved) return saved;
+      } else if (!session.incumbent) await this.#restart();
+      else if (this.#reloadWanted && this.#leaveBy === undefined) await this.#reload(session.incumbent);
+      else await this.#until(() => !session.incumbent || (this.#changeWanted && this.#leaveBy === undefined));
+    }
+    await this.#stopWorkers('was stopped when the client left');
+    session.dispatcher.refuseQueued('The session ended before the server answered.');
+    await within(this.#outputWritten(), this.#hurried ? 0 : OUTPUT_PATIENCE_MS);
+    return undefined;
+  }
+
+  get #changeWanted(): boolean {
+    return this.#reloadWanted || this.#handoverWanted;
+  }
+
+  /** What the client wrote before it left still reaches a worker, as it would without the host. */
+  get #over(): boolean {
+    if (this.#leaveBy === undefined) return false;
+    return this.#session.kernel.queuedCount === 0 || performance.now() >= this.#leaveBy;
+  }
+
+  #clientLeft(): void {
+    this.#session.client.pipe.receive(Buffer.from('\n'));
+    this.#leaveBy ??= performance.now() + LAST_REQUESTS_MS;
+    afterPendingInput(LAST_REQUESTS_MS, () => {
+      this.#leaveBy = 0;
+      this.#wake?.();
+    });
+    this.#wake?.();
+  }
+
+  /** Every wait of the main loop is this one, so the end of the session interrupts them all. */
+  #until(holds: () => boolean, milliseconds = Number.POSITIVE_INFINITY): Promise<void> {
+    return new Promise((resolve) => {
+      const finish = (): void => {
+        this.#wake = undefined;
+        cancel();
+        resolve();
+      };
+      const cancel = afterPendingInput(milliseconds, finish);
+      this.#wake = () => (this.#over || holds()) && finish();
+      this.#wake();
+    });
+  }
+
+  async #settle<Value>(work: Promise<Value>, milliseconds?: number): Promise<Value | undefined> {
+    let outcome: { value: Value } | undefined;
+    void work.then((value) => {
+      outcome = { value };
+      this.#wake?.();
+    });
+    await this.#until(() => outcome !== undefined, milliseconds);
+    return outcome?.value;
+  }
+
+  /** A prepared worker, or why there is none. */
+  async #start(hasAlternative: boolean): Promise<Briefing | (Loss & { final: boolean })> {
+    const { settings, redactor, taps } = this.#options;
+    let worker: Worker;
+    try {
+      worker = await Worker.start({ settings, redactor, listener: this.#session, tap: taps?.worker });
+    } catch (error) {
+      return { cause: `could not be run (${messageOf(error).replace(/\.$/, '')})`, stderr: '', final: true };
+    }
+    this.#workers.add(worker);
+    void worker.ended.then((loss) => this.#ended(worker, loss));
+    const briefing = new Briefing(this.#session, worker, hasAlternative);
+    if (await this.#settle(briefing.catchUp())) return briefing;
+    const loss = await this.#settle(worker.ended);
+    return { cause: loss?.cause ?? 'was stopped', stderr: loss?.stderr ?? '', final: worker.timedOut };
+  }
+
+  async #restart(): Promise<void> {
+    const { kernel } = this.#session;
+    if (this.#failures > 1) {
+      const backOff = FIRST_BACK_OFF_MS * 2 ** (this.#failures - 2);
+      const least = Math.min(backOff, LONGEST_BACK_OFF_MS.withCallers);
+      await this.#until(() => this.#changeWanted, least);
+      await this.#until(
+        () => this.#changeWanted || kernel.queuedCount > 0,
+        Math.min(backOff, LONGEST_BACK_OFF_MS.idle) - least,
+      );
+    }
+    if (this.#over || (this.#handoverWanted && this.#leaveBy === undefined)) return;
+    this.#reloadWanted = false;
+    const started = await this.#start(false);
+    if (started instanceof Briefing) this.#session.adopt(started.worker);
+    else if (!this.#over) {
+      log(`the server ${started.cause}`);
+      this.#failures++;
+      this.#failedToStart(started, started.final);
+    }
+  }
+
+  #failedToStart(loss: Loss, final: boolean): void {
+    if (++this.#failedStarts < FAILED_STARTS_BEFORE_ERRORS && !final) return;
+    this.#session.dispatcher.refuseQueued(`The server cannot start: it ${loss.cause}.`, loss);
+    this.#session.streams.lose(loss, true);
+    this.#session.settled();
+  }
+
+  #ended(worker: Worker, loss: Loss): void {
+    const { incumbent, kernel, dispatcher } = this.#session;
+    this.#workers.delete(worker);
+    const crashed = worker === incumbent?.worker && !worker.stopping;
+    const waited = kernel.queuedCount > 0;
+    this.#session.release(worker, loss, !crashed);
+    if (!crashed) return;
+    log(`the server ${loss.cause}; restarting it`);
+    const useful = incumbent.answered || performance.now() - worker.startedAt > HEALTHY_LIFE_MS;
+    this.#failures = useful ? 0 : this.#failures + 1;
+    dispatcher.paused = false;
+    if (worker.timedOut || (!worker.spoke && !useful) || (waited && !incumbent.advanced && !incumbent.answered)) {
+      this.#failedToStart(loss, worker.timedOut);
+    } else this.#failedStarts = 0;
+  }
+
+  async #reload(incumbent: Incumbent): Promise<void> {
+    this.#reloadWanted = false;
+    const session = this.#session;
+    session.lists.trackAll(incumbent.catalogue);
+    if (this.#options.settings.exclusive) {
+      await this.#drain(incumbent, () => false);
+      if (!this.#over) await this.#stopWorkers('was stopped for a reload');
+      return;
+    }
+    const successor = await this.#start(true);
+    const loss = successor instanceof Briefing ? await this.#switch(incumbent, successor) : successor;
+    if (this.#over) return;
+    log(loss ? `the reload failed, because the new server ${loss.cause}. The old one stays.` : 'reloaded the server');
+    session.dispatcher.paused = false;
+    session.settled();
+  }
+
+  /** Gives the successor's loss if it could not take over. */
+  async #switch(incumbent: Incumbent, successor: Briefing): Promise<Loss | undefined> {
+    const session = this.#session;
+    const { worker } = successor;
+    const old = incumbent.worker;
+    await this.#settle(session.lists.preload(session.catalogueOf(worker)), LISTS_BEFORE_SWITCH_MS);
+    await this.#drain(incumbent, () => !worker.alive);
+    if (this.#over) return undefined;
+    if (!(await this.#settle(successor.catchUp()))) return this.#settle(worker.ended);
+    const stopped = old.stop('was stopped for a reload', session.kernel.inFlightCount > 0 ? 0 : EXIT_PATIENCE_MS);
+    // What outlasted the drain is recovered only once the old worker can no longer act on it.
+    if (session.kernel.inFlightCount > 0) {
+      await stopped;
+      if (!(await this.#settle(successor.catchUp()))) return undefined;
+    }
+    session.release(old, { cause: 'was reloaded', stderr: '' }, true);
+    session.adopt(worker);
+    this.#failures = 0;
+    this.#failedStarts = 0;
+    return undefined;
+  }
+
+  /** Stops new dispatches and waits for those in flight, and for the lists that the next worker is compared with. */
+  async #drain({ worker }: Incumbent, calledOff: () => boolean): Promise<void> {
+    const { kernel, dispatcher, lists } = this.#session;
+    await this.#settle(lists.read(), LISTS_BEFORE_SWITCH_MS);
+    dispatcher.paused = true;
+    const drained = (): boolean => kernel.inFlightCount === 0 || !this.#workers.has(worker);
+    await this.#until(() => drained() || calledOff(), this.#options.settings.drainTimeoutMs);
+  }
+
+  async #handOver(): Promise<SavedSession | undefined> {
+    const session = this.#session;
+    this.#handoverWanted = false;
+    if (session.incumbent) {
+      session.lists.trackAll(session.incumbent.catalogue);
+      await this.#drain(session.incumbent, () => false);
+    }
+    await this.#stopWorkers('was stopped while the host replaced itself');
+    // A successor must not begin in the middle of one of our lines, and more input may call for more output.
+    const { pipe } = session.client;
+    do await this.#settle(this.#outputWritten());
+    while (!this.#over && !pipe.idle);
+    if (this.#leaveBy !== undefined) return undefined;
+    const saved = session.save();
+    pipe.output.destroy();
+    return saved;
+  }
+
+  async #stopWorkers(cause: string): Promise<void> {
+    await Promise.all([...this.#workers].map((worker) => worker.stop(cause, EXIT_PATIENCE_MS)));
+  }
+
+  #outputWritten(): Promise<unknown> {
+    const { pipe } = this.#session.client;
+    pipe.flush();
+    return new Promise((resolve) => pipe.output.write('', resolve));
+  }
+}

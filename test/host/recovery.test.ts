@@ -1,0 +1,164 @@
+import { describe, expect, test } from 'vitest';
+import { until } from '../support/command.ts';
+import { Hosted } from './support/hosted.ts';
+
+const count = (items, wanted) => items.filter((item) => item === wanted).length;
+
+test('after a crash the session is restored first, then safe calls are replayed in order, and no others', async () => {
+  const host = await Hosted.legacy({
+    setup: { tools: [{ name: 'marked', annotations: { readOnlyHint: true }, _meta: { 'wireproof/replay': 'never' } }] },
+  });
+  await host.request('logging/setLevel', { level: 'error' });
+  for (const uri of ['a:kept', 'a:dropped']) await host.request('resources/subscribe', { uri });
+  await host.request('resources/unsubscribe', { uri: 'a:dropped' });
+  const calls = ['read', 'write', 'put', 'unlisted', 'marked'].map((name) =>
+    host.call(name, { key: name, once: 'hang' }),
+  );
+  const old = await host.killWorker();
+  const [read, write, put, unlisted, marked] = await Promise.all(calls);
+
+  expect(host.effects()).toEqual(['read', 'write', 'put', 'unlisted', 'marked', 'read', 'put']);
+  expect(put.result).toEqual(read.result);
+  expect(write.error).toMatchObject({
+    code: -32094,
+    data: { reason: 'ambiguous-outcome', mayHaveRun: true, tool: 'write' },
+  });
+  expect(write.error.message).toMatch(/ended by SIGKILL.*The call of write may have run/);
+  expect([unlisted.error.code, marked.error.code]).toEqual([-32094, -32094]);
+
+  const received = host.receivedBy(await host.worker());
+  expect(received.slice(0, 2)).toEqual(host.receivedBy(old).slice(0, 2));
+  expect(received.slice(2, 5).map((line) => JSON.parse(line))).toMatchObject([
+    { method: 'logging/setLevel', params: { level: 'error' } },
+    { method: 'resources/subscribe', params: { uri: 'a:kept' } },
+    { method: 'tools/list' },
+  ]);
+  expect(host.messages.filter(({ id }) => id === 1 || typeof id === 'string')).toEqual([host.opening]);
+  expect(host.messages.filter(({ method }) => method)).toMatchObject([
+    { method: 'notifications/resources/updated', params: { uri: 'a:kept' } },
+  ]);
+});
+
+test('configuration overrides hints, and a replay needs the consent of the new server too', async () => {
+  const host = await Hosted.legacy({
+    config: { tools: { write: 'convergent', check: { replay: 'never' } } },
+    setup: { probe: 'silent' },
+  });
+  const calls = ['write', 'check', 'put'].map((name) => host.call(name, { key: name, once: 'hang' }));
+  await host.worker();
+  host.setUp({ putUnsafe: true });
+  await host.killWorker();
+  expect((await Promise.all(calls)).map(({ error }) => error?.code)).toEqual([undefined, -32094, -32094]);
+  expect(host.effects()).toEqual(['write', 'put', 'write']);
+});
+
+test('a request that keeps killing the worker spends its own budget, and not that of its neighbours', async () => {
+  const host = await Hosted.legacy({ config: { limits: { replays: 1 } } });
+  const neighbours = (from) => [1, 2, 3].map((n) => host.call('read', { key: from + n, ms: 100 }));
+  const [before, poison, after] = [neighbours(0), host.call('read', { key: 'poison', die: true }), neighbours(10)];
+  expect((await poison).error).toMatchObject({ code: -32095, data: { mayHaveRun: true } });
+  expect((await Promise.all([...before, ...after])).map(({ error }) => error)).toEqual(Array(6).fill(undefined));
+});
+
+test('progress only rises across a replay, and a cancelled call is neither replayed nor answered', async () => {
+  const host = await Hosted.legacy();
+  host.call('read', { key: 'cancelled', once: 'hang' }, 'gone');
+  await host.ran('cancelled');
+  host.notify('notifications/cancelled', { requestId: 'gone' });
+  const first = await host.worker();
+  const given = { key: 'k', once: 'die-after', progress: [1, 2], progressAgain: [1, 2, 3] };
+  await host.request('tools/call', { name: 'read', arguments: given, _meta: { progressToken: 'p' } });
+  expect(host.notices('notifications/progress').map(({ params }) => params.progress)).toEqual([1, 2, 3]);
+  expect(host.effects()).toEqual(['cancelled', 'k', 'k']);
+  expect(host.receivedBy(first).join()).toContain('"requestId":"gone"');
+  expect(host.messages.map(({ id }) => id)).not.toContain('gone');
+});
+
+test("a worker's requests get the host's ids, are cancelled at its crash, and late answers are dropped", async () => {
+  const host = await Hosted.legacy();
+  const call = host.call('read', { ask: true });
+  await until(() => host.notices('roots/list')[0]);
+  await host.killWorker();
+  await until(() => host.notices('roots/list')[1]);
+  const [first, second] = host.notices('roots/list').map(({ id }) => id);
+  expect(host.notices('notifications/cancelled')).toMatchObject([{ params: { requestId: first } }]);
+  host.send({ id: first, result: { roots: ['late'] } });
+  host.send({ id: second, result: { roots: [] } });
+  expect((await call).result.content[0].text).toBe('{"roots":[]}');
+});
+
+describe('a probe', () => {
+  const config = { tools: { write: { probe: { tool: 'check', arguments: { key: '{key}' }, timeout: 60 } } } };
+
+  test('replays a call that did not run, and completes one that did', async () => {
+    const host = await Hosted.legacy({ config });
+    expect((await host.call('write', { key: 'a', once: 'die-before' })).result.content[0].text).toMatch(/^\d+$/);
+    expect((await host.call('write', { key: 'b', once: 'die-after' })).result.content[0].text).toContain(
+      'completed the call',
+    );
+    const result = { content: [{ type: 'text', text: 'order 7' }] };
+    host.setUp({ probe: { completed: true, result } });
+    expect((await host.call('write', { key: 'c', once: 'die-after' })).result).toEqual(result);
+    expect(host.effects()).toEqual(['a', 'b', 'c']);
+  });
+
+  test.each([
+    ['silent', 0.2, 'did not answer within 0.2 s'],
+    ['dies', 60, 'each time that it was probed'],
+    [{ completed: 'perhaps' }, 60, 'no clear answer'],
+  ])('that is %o leaves the outcome ambiguous and frees the queue', async (probe, timeout, words) => {
+    const host = await Hosted.legacy({
+      config: { tools: { write: { probe: { tool: 'check', timeout } } } },
+      setup: { probe },
+    });
+    const { error } = await host.call('write', { key: 'a', once: 'die-after' });
+    expect(error).toMatchObject({ code: -32094, message: expect.stringContaining(words) });
+    expect([await host.worker(), host.effects()]).toEqual([expect.any(Number), ['a']]);
+  });
+});
+
+describe('a server that cannot start', () => {
+  test('gives an error with its stderr, without its secrets, and the client can try again', async () => {
+    const host = new Hosted({
+      setup: { broken: 'no database at hunter2hunter2' },
+      env: { API_TOKEN: 'hunter2hunter2' },
+    });
+    const { error } = await host.initialize();
+    expect(error.message).toMatch(/exited with status 3.*no database at REDACTED/s);
+    expect(error.data.stderr).toContain('no database');
+    host.setUp({});
+    expect((await host.initialize()).result.serverInfo.name).toBe('worker');
+  });
+
+  test('again says that waiting calls did not run, until it is mended', async () => {
+    const host = await Hosted.legacy();
+    host.setUp({ broken: 'syntax error' });
+    await host.call('write', { die: true });
+    const { error } = await host.call('write', { key: 'a' });
+    expect(error).toMatchObject({
+      code: -32603,
+      data: { reason: 'server-unavailable', mayHaveRun: false, stderr: 'syntax error' },
+    });
+    host.setUp({});
+    await host.call('write', { key: 'b' });
+    expect(count(host.effects(), 'a') + count(host.effects(), 'b')).toBe(1);
+  });
+
+  test.each([
+    ['is not found', { command: ['./no-such-server'] }, 'was not found'],
+    ['says nothing', { setup: { mute: true }, flags: ['--start-timeout', '0.3'] }, 'did not answer within 0.3 s'],
+  ])('because it %s gives an error', async (_, options, words) => {
+    expect((await new Hosted(options).initialize()).error.message).toContain(words);
+  });
+
+  test('because listing its tools kills it does not hang a call', async () => {
+    const host = await Hosted.legacy({ setup: { diesOn: 'tools/list' } });
+    expect((await host.call('write')).error.data).toMatchObject({ reason: 'server-unavailable', mayHaveRun: false });
+  });
+});
+
+test('a worker that closes its stdout and lives on is replaced', async () => {
+  const host = await Hosted.legacy();
+  expect((await host.call('write', { closeStdout: true })).error.message).toContain('closed its stdout');
+  expect(await host.worker()).toBeGreaterThan(0);
+});

@@ -1,0 +1,139 @@
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { isAlive, until } from '../support/command.ts';
+import { Hosted } from './support/hosted.ts';
+
+const changes = (host) => host.messages.flatMap(({ method }) => /(\w+)\/list_changed/.exec(method)?.[1] ?? []);
+const starts = (host) => host.ledger().filter(({ started }) => started).length;
+
+test('a reload under 150 overlapping calls loses none, and runs none twice', async () => {
+  const host = await Hosted.legacy();
+  const old = await host.worker();
+  const calls = (from, given) => Array.from({ length: 75 }, (_, n) => host.call('write', { key: from + n, ...given }));
+  const inFlight = calls(0, { gate: 'open' });
+  await host.ran(74);
+  const reloaded = host.reload();
+  await until(() => starts(host) === 2);
+  const during = calls(75, { ms: 5 });
+  host.writeFile('open');
+  await reloaded;
+  expect((await Promise.all([...inFlight, ...during])).filter(({ error }) => error)).toEqual([]);
+  expect(host.effects()).toEqual([...Array(150).keys()]);
+  expect(await host.worker()).not.toBe(old);
+  await until(() => !isAlive(old));
+  expect(changes(host)).toEqual([]);
+});
+
+test('lists are advertised as changing, and those that did change are announced, whatever the page', async () => {
+  const host = await Hosted.legacy();
+  const listChanged = true;
+  expect(host.opening.result.capabilities).toEqual({
+    tools: { listChanged },
+    prompts: { listChanged },
+    resources: { subscribe: true, listChanged },
+    logging: {},
+  });
+  host.setUp({ tools: [{ name: 'new' }], templates: [{ name: 'new', uriTemplate: 'a:{b}' }] });
+  await host.reload();
+  await host.worker();
+  expect(changes(host).sort()).toEqual(['resources', 'tools']);
+  host.setUp({
+    tools: [{ name: 'new' }],
+    templates: [{ name: 'new', uriTemplate: 'a:{b}' }],
+    prompts: [{ name: 'new' }],
+  });
+  await host.killWorker();
+  expect(await until(() => changes(host)[2])).toBe('prompts');
+});
+
+test('the old worker stays when the new one is broken or would break a promise', async () => {
+  const host = await Hosted.legacy();
+  const old = await host.worker();
+  for (const [setup, words] of [
+    [{ broken: 'oops' }, 'exited with status 3'],
+    [{ diesOn: 'tools/list' }, 'was ended by SIGKILL'],
+    [{ revision: '2024-11-05' }, 'now speaks revision "2024-11-05"'],
+    [{ capabilities: { tools: {}, resources: {}, logging: {} } }, 'no longer offers prompts and resources.subscribe'],
+  ]) {
+    host.setUp(setup);
+    await host.signal('SIGHUP', `the reload failed, because the new server ${words}`);
+    expect(await host.worker()).toBe(old);
+  }
+});
+
+test('calls that outlast the drain recover as after a crash, and a cancelled one does not hold it up', async () => {
+  const host = await Hosted.legacy({ flags: ['--drain-timeout', '0.1'] });
+  const calls = ['read', 'write'].map((name) => host.call(name, { key: name, once: 'hang' }));
+  await host.ran('write');
+  await host.reload();
+  expect((await Promise.all(calls)).map(({ error }) => error?.code)).toEqual([undefined, -32094]);
+
+  const patient = await Hosted.legacy({ flags: ['--drain-timeout', '1000'] });
+  patient.call('write', { key: 'a', hang: true }, 'a');
+  await patient.ran('a');
+  patient.notify('notifications/cancelled', { requestId: 'a' });
+  await patient.reload();
+  expect([await patient.worker(), patient.effects()]).toEqual([expect.any(Number), ['a']]);
+});
+
+test('--exclusive ends the old worker before it starts the new one', async () => {
+  const host = await Hosted.legacy({ flags: ['--exclusive'], setup: { stubborn: true } });
+  const old = await host.worker();
+  host.setUp({});
+  host.process.kill('SIGHUP');
+  await until(() => starts(host) === 2);
+  expect(isAlive(old)).toBe(false);
+});
+
+test('--watch builds and reloads, also after the folder was replaced, and a failed build changes nothing', async () => {
+  const build =
+    'echo building; cp src/next.json src/out.json && grep -q tools src/out.json && cp src/out.json setup.json';
+  const host = await Hosted.legacy({ files: { 'src/next.json': '{}' }, flags: ['--watch', 'src', '--build', build] });
+  const old = await host.worker();
+  host.writeFile('src/next.json', 'not yet');
+  await host.said('the build exited with status 1');
+  expect(await host.worker()).toBe(old);
+  host.writeFile('other/next.json', '{"tools":[{"name":"new"}]}');
+  fs.rmSync(join(host.folder, 'src'), { recursive: true });
+  fs.renameSync(join(host.folder, 'other'), join(host.folder, 'src'));
+  expect(await until(() => changes(host)[0])).toBe('tools');
+  expect(host.stderr).toContain('building');
+});
+
+describe('on SIGUSR2 the host', () => {
+  test('replaces itself under load, again and again, and loses nothing, not even half a line', async () => {
+    const host = await Hosted.legacy();
+    await host.request('resources/subscribe', { uri: 'a:b' });
+    let [next, loading] = [0, true];
+    const caller = async () => {
+      while (loading) expect((await host.call('write', { key: next++, ms: 20 })).error).toBeUndefined();
+    };
+    const callers = Array.from({ length: 20 }, caller);
+    await host.replace();
+    await host.replace();
+    loading = false;
+    await Promise.all(callers);
+    expect(host.effects()).toEqual([...Array(next).keys()]);
+
+    const line = Buffer.from('{"jsonrpc":"2.0","id":"é","method":"ping"}\n');
+    host.write(line.subarray(0, 24));
+    await host.replace();
+    host.write(line.subarray(24));
+    expect((await host.response('é')).result).toEqual({});
+    await host.reload();
+    const worker = await host.worker();
+    expect(host.receivedBy(worker).join()).toContain('"uri":"a:b"');
+    expect(fs.readdirSync(join(host.folder, 'wireproof-capsules'))).toEqual([]);
+    expect([await host.leave(), isAlive(worker)]).toEqual([0, false]);
+  });
+
+  test('carries on by itself when the new host cannot start', async () => {
+    const host = await Hosted.legacy({ config: {} });
+    await host.worker();
+    host.writeFile('host.json', '{"tool": {}}');
+    await host.signal('SIGUSR2', 'did not take over');
+    expect(host.stderr).toContain('host.json:1:2: /tool is not a known field. Did you mean tools?');
+    expect((await host.call('write')).result).toBeDefined();
+  });
+});
