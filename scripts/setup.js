@@ -4,6 +4,10 @@ import { existsSync, statSync } from 'node:fs';
 
 /** Debian package: a shell test that passes when it is there. */
 const SYSTEM_PACKAGES = {
+  bubblewrap: 'command -v bwrap',
+  less: 'command -v less',
+  python3: 'command -v python3',
+  vim: 'command -v vim',
   chromium: 'command -v chromium',
   'redis-server': 'command -v redis-server',
 };

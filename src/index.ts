@@ -11,11 +11,20 @@ export {
   pointer,
 } from './data/json.ts';
 export { Random } from './data/random.ts';
+export {
+  paletteColour,
+  type Replay,
+  type ReplayEvent,
+  readCells,
+  type ScreenPicture,
+  screenLines,
+} from './data/screen.ts';
 export { type ShapeFault, shapeFaults } from './data/shape.ts';
 export { clip, escapeRegExp, fileNamePart, plural, printable, shellLine, show, suggestion } from './data/text.ts';
 export { loadUserFile, openUserFile, readUserText, type UserFile } from './data/user-file.ts';
-export { messageOf, UnreachableError, UsageError } from './errors.ts';
+export { isExpectedError, messageOf, UnreachableError, UsageError } from './errors.ts';
 export { type Model, scenarioOf } from './explore/model.ts';
+export { type Attachment, attachmentLines, type StepRow } from './judge/attachment.ts';
 export {
   type Basis,
   type Check,
@@ -46,13 +55,19 @@ export { Splitter, TOO_LONG } from './link/lines.ts';
 export { type Link, type Receiver, streamLink, type Wire } from './link/link.ts';
 export type { ListenAddress } from './link/listen.ts';
 export { memoryLinks } from './link/memory.ts';
+export { borrowOwnTerminal } from './link/own-terminal.ts';
+export { Pty, type PtyExit, type PtyLaunch } from './link/pty.ts';
+export type { LineSettings } from './link/pty-device.ts';
 export { ownStdioLink, stdioLink } from './link/stdio.ts';
 export { type ServedStdio, serveStdio } from './link/stdio-server.ts';
 export { connectTcp, listenTcp } from './link/tcp.ts';
 export { connectWebSocket, listenWebSocket } from './link/websocket.ts';
 export { bundledProgram, tool } from './package.ts';
+export { copyFolder } from './process/copy-folder.ts';
+export type { Survivor } from './process/descendants.ts';
 export { describeExit, type Exit, failedToStart, type Launch, launch, type Subprocess } from './process/launch.ts';
 export { type CommandResult, runCommand } from './process/run-command.ts';
+export { joinSandboxes, SANDBOX_LEVELS, type Sandbox, type SandboxLevel } from './process/sandbox.ts';
 export type {
   CloseEvent,
   EndEvent,
@@ -70,6 +85,7 @@ export type {
   Subject,
   WaitEvent,
 } from './recording/events.ts';
+export type { Redactor } from './recording/redactor.ts';
 export {
   isSecretName,
   secretsInArguments,
@@ -86,7 +102,7 @@ export type { Observer, SharedOptions } from './run/options.ts';
 export { Owner } from './run/owner.ts';
 export { type Codec, type Decoded, Peer } from './run/peer.ts';
 export type { Person, PersonAnswer, Prompter, Question } from './run/prompter.ts';
-export { runDemo, runSuite } from './run/run-suite.ts';
+export { runDemo, runSuite, unrecordedScope } from './run/run-suite.ts';
 export type { Scope, WaitOptions } from './run/scope.ts';
 export {
   type Defect,

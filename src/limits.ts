@@ -13,6 +13,9 @@ export const limits = {
   stderrCharacters: 4000,
   excerptCharacters: 2000,
   findingsPerCheck: 20,
+  attachmentsPerCheck: 20,
+  copiedFiles: 50_000,
+  copiedBytes: 1024 * MB,
   userFileBytes: 16 * MB,
 } as const;
 

@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { printableLines } from '../data/text.ts';
+import { SANDBOX_LEVELS } from '../process/sandbox.ts';
 import type { Header } from '../recording/events.ts';
 import { Redactor } from '../recording/redactor.ts';
 import { secretsInArguments } from '../recording/secrets.ts';
@@ -62,8 +63,23 @@ export const RUN_FLAGS: Flag[] = [
   { flag: '--replay <file>', description: 'run the steps of a replay file, and nothing else' },
   { flag: '--timeout <seconds>', description: 'the longest wait for the subject at any one step', parse: seconds },
   { flag: '--jobs <n>', description: 'how many scenarios run at once', parse: wholeNumber(1, 256) },
+  {
+    flag: '--sandbox <level>',
+    description: 'clear the environment of launched programs; fs also limits writing, and fs+net cuts the network',
+    choices: SANDBOX_LEVELS,
+  },
+  {
+    flag: '--pass-env <names>',
+    description: 'keep these variables in a cleared environment',
+    repeatable: true,
+    parse: idList,
+  },
+  { flag: '--writable <path>', description: 'let a sandboxed program write here too', repeatable: true },
   { flag: '--auto-answer', description: 'ask a person nothing; what needs one is SKIPPED' },
 ];
+
+/** The name under which a flag's value is found. */
+export const nameOf = ({ flag }: Flag): string => new Option(flag).attributeName();
 
 function optionOf({ flag, description, choices, repeatable, parse }: Flag): Option {
   const option = new Option(flag, choices ? `${description} (${choices.join(', ')})` : description);

@@ -1,9 +1,10 @@
+import { printableLines } from '../data/text.ts';
 import { newRunFolder } from '../report/output-folder.ts';
 import type { SharedOptions } from '../run/options.ts';
-import { runDemo, runSuite } from '../run/run-suite.ts';
+import { runDemo, runSuite, unrecordedScope } from '../run/run-suite.ts';
 import type { Flag } from '../run/suite.ts';
 import { LiveDisplay, type OutputFlags, showReport } from './display.ts';
-import { CHOICE_FLAGS, parseWords, REPORT_FLAGS, RUN_FLAGS, withoutFlags } from './flags.ts';
+import { CHOICE_FLAGS, nameOf, parseWords, REPORT_FLAGS, RUN_FLAGS, withoutFlags } from './flags.ts';
 import { personAtTerminal } from './person.ts';
 import { loadSuite } from './suites.ts';
 
@@ -44,6 +45,14 @@ export async function suiteCommand(
     },
     words,
   );
+  for (const flag of suite.flags ?? []) {
+    const value = options[nameOf(flag) as keyof SharedOptions];
+    if (!flag.instead || value === undefined) continue;
+    const scope = unrecordedScope(options);
+    const said = await flag.instead(`${value}`, command, scope).finally(() => scope.release());
+    process.stdout.write(`${printableLines(scope.redactor.text(said)).join('\n')}\n`);
+    return 0;
+  }
   const display = new LiveDisplay(options.verbose);
   display.progress(0, 0, 'Starting');
   const report = await (isDemo ? runDemo : runSuite)(suite, {

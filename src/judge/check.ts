@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../data/json.ts';
 import type { RecordedEvent } from '../recording/events.ts';
+import type { Attachment } from './attachment.ts';
 
 export const VERDICTS = ['TOOL_ERROR', 'FAIL', 'WARN', 'PASS', 'SKIPPED', 'N/A'] as const;
 export type Verdict = (typeof VERDICTS)[number];
@@ -55,6 +56,8 @@ export interface Ruling {
   notApplicable(reason: string): void;
   /** We cannot judge what happened, through a fault of our own. */
   toolError(fault: Fault): void;
+  /** Adds evidence to the check's result. It does not change the verdict. */
+  attach(attachment: Attachment): void;
 }
 
 /** Every kind of event is a topic. `end` comes only when the scenario ran to its end, so silence means something. */

@@ -11,6 +11,7 @@ import {
 } from '../recording/events.ts';
 import { inShard } from '../run/shard.ts';
 import type { AnySuite } from '../run/suite.ts';
+import { ReplayRoom } from './attachment.ts';
 import type { Check, Verdict } from './check.ts';
 import type { Row } from './excerpt.ts';
 import { type Exploration, ExplorationTally } from './exploration.ts';
@@ -30,6 +31,8 @@ export interface ScenarioExcerpt {
 export interface Judgement {
   header: Header;
   checks: CheckResult[];
+  /** Each way in which a launched program was contained. */
+  containment: string[];
   scenariosDone: number;
   /** Scenarios that were planned or begun and did not run to their end. */
   unfinished: { id: string; reason: string }[];
@@ -62,6 +65,7 @@ export class Judge {
   readonly #exploration = new ExplorationTally();
   readonly #excerpts: ScenarioExcerpt[] = [];
   readonly #room = { ...EXCERPT_CHARACTERS, explored: EXPLORED_EXCERPTS };
+  readonly #containment = new Set<string>();
   #leftOut = new Set<string>();
   #subject: Subject;
   #scenariosDone = 0;
@@ -75,7 +79,8 @@ export class Judge {
   ) {
     this.#subject = header.subject;
     const checks = [...TOOL_CHECKS, ...checksFor(suite, header.settings)];
-    this.#tallies = checks.map((check) => ({ tally: new Tally(check), watches: watches(check) }));
+    const replayRoom = new ReplayRoom();
+    this.#tallies = checks.map((check) => ({ tally: new Tally(check, replayRoom), watches: watches(check) }));
     this.#toolErrors = this.#tallies.find(({ tally }) => tally.check.id === TOOL_ERROR_ID)?.tally as Tally;
   }
 
@@ -84,6 +89,7 @@ export class Judge {
     if (event.kind === 'start') this.#start(event);
     else if (event.kind === 'plan') this.#plan(event);
     else if (event.kind === 'observation' && event.name === 'subject') this.#learn(event.body);
+    else if (event.kind === 'observation' && event.name === 'containment') this.#containment.add(`${event.body}`);
     else if (event.kind === 'shrunk') this.#exploration.shrunk(event);
     const running = this.#running.get(event.scenario);
     running?.judge.accept(event, size);
@@ -105,6 +111,7 @@ export class Judge {
     return {
       header: { ...this.header, subject: this.#subject },
       checks,
+      containment: [...this.#containment].sort(),
       scenariosDone: this.#scenariosDone,
       unfinished: [...this.#unfinished].map(([id, reason]) => ({ id, reason })),
       exploration: this.#exploration.result(),

@@ -105,6 +105,7 @@ export class ScenarioJudge {
       expect: (kept, fault) => (kept ? pass() : fail(fault())),
       skip: (reason) => tally.note('SKIPPED', group, reason),
       notApplicable: (reason) => tally.note('N/A', group, reason),
+      attach: (attachment) => tally.attach(attachment),
       toolError: (fault) => this.#report(tally, 'TOOL_ERROR', fault),
     };
   }

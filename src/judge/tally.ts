@@ -2,6 +2,7 @@ import type { Json } from '../data/json.ts';
 import { clip } from '../data/text.ts';
 import { limits } from '../limits.ts';
 import type { RecordedEvent } from '../recording/events.ts';
+import type { Attachment, ReplayRoom } from './attachment.ts';
 import { type Basis, type Check, type Fault, VERDICTS, type Verdict, worse } from './check.ts';
 import { type Row, rowOf } from './excerpt.ts';
 
@@ -30,6 +31,7 @@ export interface CheckResult {
   verdict: Verdict;
   basis: Basis;
   findings: Finding[];
+  attachments?: Attachment[];
   /** Findings past the limit. */
   moreFindings?: number;
   /** Why it is SKIPPED or N/A. */
@@ -61,10 +63,21 @@ export class Tally {
   readonly #findings = new Map<string, Ranked>();
   readonly #groups = new Map<string, Verdict>();
   readonly #reasons = new Map<Verdict, string>();
+  readonly #attachments: Attachment[] = [];
   #verdict: Verdict = 'N/A';
   #moreFindings = 0;
 
-  constructor(readonly check: Check) {}
+  constructor(
+    readonly check: Check,
+    readonly replayRoom: ReplayRoom,
+  ) {}
+
+  attach(attachment: Attachment): void {
+    if (this.#attachments.length >= limits.attachmentsPerCheck) return;
+    if (attachment.kind !== 'replay' || this.replayRoom.admits(attachment.replay, this.#findings.size > 0)) {
+      this.#attachments.push(attachment);
+    }
+  }
 
   note(verdict: Verdict, group: string | undefined, reason?: string): void {
     if (verdict !== this.#verdict) this.#verdict = worse(this.#verdict, verdict);
@@ -113,6 +126,7 @@ export class Tally {
       verdict,
       basis,
       findings: [...this.#findings.values()].sort(byRank).map(({ finding }) => finding),
+      attachments: this.#attachments.length > 0 ? this.#attachments : undefined,
       moreFindings: this.#moreFindings || undefined,
       reason: this.#reasons.get(verdict) ?? (verdict === 'N/A' ? 'Nothing in this run called for it.' : undefined),
       groups: this.#groups.size > 0 ? Object.fromEntries(this.#groups) : undefined,

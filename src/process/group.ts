@@ -9,12 +9,17 @@ function killLiveGroups(): void {
   for (const leader of liveGroups) signalGroup(leader, 'SIGKILL');
 }
 
-function signalGroup(leader: number, signal: NodeJS.Signals): void {
+/** Signals a process, or a group by its negated id, that may have gone already. */
+export function kill(pid: number, signal: NodeJS.Signals): void {
   try {
-    process.kill(process.platform === 'win32' ? leader : -leader, signal);
+    process.kill(pid, signal);
   } catch {
-    // The group has already gone.
+    // It has gone.
   }
+}
+
+function signalGroup(leader: number, signal: NodeJS.Signals): void {
+  kill(process.platform === 'win32' ? leader : -leader, signal);
 }
 
 /** A process that leads a group of its own, with all that it starts. Whatever still lives when we exit is killed. */

@@ -8,7 +8,9 @@ import { limits } from '../limits.ts';
 import { secretsInArguments, secretsInEnvironment } from '../recording/secrets.ts';
 import { within } from '../run/deadline.ts';
 import type { Owner } from '../run/owner.ts';
+import { Descendants, type Survivor } from './descendants.ts';
 import { ProcessGroup } from './group.ts';
+import { contain, type Sandbox } from './sandbox.ts';
 
 export interface Launch {
   /** The program and its arguments. No shell reads them. */
@@ -17,6 +19,8 @@ export interface Launch {
   /** Added to the inherited environment. */
   env?: Record<string, string | undefined>;
   inheritEnv?: boolean;
+  /** Contains the program even without `--sandbox`. A contained program inherits no environment. */
+  sandbox?: Sandbox;
   /** Sees stderr as it arrives, already redacted. */
   onStderr?(text: string): void;
 }
@@ -41,13 +45,14 @@ export interface Subprocess {
   stderr(): string;
   /** Signals the whole process group. */
   signal(signal: NodeJS.Signals): void;
-  stop(graceMs?: number): Promise<void>;
+  /** Gives what a contained program left running. */
+  stop(graceMs?: number): Promise<Survivor[]>;
 }
 
 // A grandchild can hold the pipes open after the program has gone.
 const PIPES_AFTER_EXIT_MS = 200;
 
-function whyNotStarted(error: NodeJS.ErrnoException, { command, cwd }: Launch): string {
+export function whyNotStarted(error: NodeJS.ErrnoException, { command, cwd }: Launch): string {
   if (cwd && !existsSync(cwd)) return `the folder ${cwd} does not exist`;
   if (error.code === 'EACCES') return `${command[0]} is not executable`;
   if (error.code !== 'ENOENT') return messageOf(error);
@@ -62,8 +67,11 @@ export async function launch(owner: Owner, options: Launch): Promise<Subprocess>
   for (const secret of [...secretsInEnvironment(options.env ?? {}), ...secretsInArguments(args)])
     owner.redactor.add(secret);
   const commandLine = shellLine(options.command.map((word) => owner.redactor.text(word)));
-  const env = { ...(options.inheritEnv === false ? {} : process.env), ...options.env };
-  const child = spawn(program, args, { cwd: options.cwd, env, detached: process.platform !== 'win32' });
+  const contained = owner.sandbox || options.sandbox ? await contain(owner, options) : undefined;
+  const descendants = contained && new Descendants();
+  const [file, ...words] = contained && descendants ? descendants.marked(contained.command) : [program, ...args];
+  const env = contained?.env ?? { ...(options.inheritEnv === false ? {} : process.env), ...options.env };
+  const child = spawn(file, words, { cwd: options.cwd, env, detached: process.platform !== 'win32' });
   if (child.pid === undefined) {
     const [error] = await once(child, 'error');
     throw new UnreachableError(`Cannot start ${commandLine}: ${whyNotStarted(error, options)}.`);
@@ -86,11 +94,14 @@ export async function launch(owner: Owner, options: Launch): Promise<Subprocess>
     return { code: code ?? undefined, signal: signal ?? undefined, stderr: tail };
   });
   const group = new ProcessGroup(child.pid, leaderExited);
-  const stop = async (graceMs?: number): Promise<void> => {
+  const stop = async (graceMs?: number): Promise<Survivor[]> => {
+    const running = child.exitCode === null && child.signalCode === null;
+    const endGroup = (): Promise<void> => group.stop(graceMs);
     child.stdin.destroy();
-    await group.stop(graceMs);
+    const survivors = await (descendants?.end(running ? [child.pid] : [], endGroup) ?? endGroup());
     child.stdout.destroy();
     child.stderr.destroy();
+    return survivors ?? [];
   };
   owner.defer(stop);
   const { pid, stdin, stdout } = child;

@@ -1,5 +1,6 @@
 import type { Json } from '../data/json.ts';
 import { printable, printableLines, show } from '../data/text.ts';
+import { attachmentLines } from '../judge/attachment.ts';
 import type { Row } from '../judge/excerpt.ts';
 import type { CheckResult, Finding } from '../judge/tally.ts';
 import { limits } from '../limits.ts';
@@ -35,6 +36,11 @@ export function findingLines(check: CheckResult, finding: Finding): [label: stri
     const { lines: shown, marked } = finding.evidence;
     add('Evidence', frameTitle(finding.evidence));
     for (const [index, line] of shown.entries()) lines.push(['', `${marked.includes(index) ? '▶' : '│'} ${line}`]);
+  }
+  for (const attachment of finding === check.findings[0] ? (check.attachments ?? []) : []) {
+    const shown = attachmentLines(attachment);
+    if (shown.length > 0)
+      add('Attached', [`${attachment.title}:`, ...shown].join(attachment.kind === 'file' ? ' ' : '\n'));
   }
   add('Hint', finding.hint);
   if (finding.repeat) lines.push(['Repeat', printable(finding.repeat)]);

@@ -62,9 +62,11 @@ export class OutputFolder {
   }
 
   /** A suite's own file. Its name cannot leave the folder or take the place of one of ours. */
-  attach(name: string, content: string): void {
+  attach(name: string, content: string): string {
     const safe = fileNamePart(name);
-    this.write([RECORDING_FILE, ...REPORT_FILES].includes(safe) ? `attached-${safe}` : safe, content);
+    const free = [RECORDING_FILE, ...REPORT_FILES].includes(safe) ? `attached-${safe}` : safe;
+    this.write(free, content);
+    return free;
   }
 
   /** Takes back what a run that ends with no report has made. */

@@ -26,6 +26,8 @@ export interface Report {
   /** Reasons for exit code 1 other than a failed check. */
   problems: string[];
   notes: string[];
+  /** Each way in which a launched program was contained. Empty when none was. */
+  containment: string[];
   checks: CheckResult[];
   scenarios: { done: number; unfinished: Judgement['unfinished'] };
   exploration: Exploration[];
@@ -66,7 +68,7 @@ function unfinishedProblems(unfinished: Judgement['unfinished']): string[] {
 }
 
 export function buildReport(suite: AnySuite, judgement: Judgement, stale: string[], outputDir?: string): Report {
-  const { header, checks, unfinished, exploration } = judgement;
+  const { header, checks, unfinished, exploration, containment } = judgement;
   for (const check of checks) {
     for (const finding of check.findings) finding.repeat = repeatCommand(judgement, check, finding, outputDir ?? '.');
   }
@@ -86,7 +88,11 @@ export function buildReport(suite: AnySuite, judgement: Judgement, stale: string
     summary,
     exitCode: problems.length > 0 || checks.some((check) => isFailure(check.verdict) && !check.known) ? 1 : 0,
     problems,
-    notes: suite.summarize?.(checks, header.settings, header.subject) ?? [],
+    notes: [
+      ...(suite.summarize?.(checks, header.settings, header.subject) ?? []),
+      ...containment.map((description) => `Containment: ${description}.`),
+    ],
+    containment,
     checks,
     scenarios: { done: judgement.scenariosDone, unfinished: unfinished.slice(0, UNFINISHED_LISTED) },
     exploration,
@@ -100,5 +106,9 @@ export function reportJson(report: Report): string {
     typeof value === 'object' && value !== null && !Array.isArray(value)
       ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
       : value;
-  return `${JSON.stringify({ ...report, outputDir: undefined }, sorted, 2)}\n`;
+  const checks = report.checks.map((check) => ({
+    ...check,
+    attachments: check.attachments?.filter(({ kind }) => kind !== 'replay'),
+  }));
+  return `${JSON.stringify({ ...report, checks, outputDir: undefined }, sorted, 2)}\n`;
 }

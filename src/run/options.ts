@@ -1,3 +1,4 @@
+import type { SandboxFlags } from '../process/sandbox.ts';
 import type { Header, RecordedEvent } from '../recording/events.ts';
 import type { Person } from './prompter.ts';
 
@@ -16,7 +17,7 @@ export interface ReportOptions {
 }
 
 /** The options of every suite. Most are the shared flags. */
-export interface SharedOptions extends ReportOptions {
+export interface SharedOptions extends ReportOptions, SandboxFlags {
   /** The words after `--`. */
   command?: string[];
   /** The words before `--` that are not flags. */

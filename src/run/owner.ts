@@ -1,9 +1,12 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Sandbox } from '../process/sandbox.ts';
 import { Redactor } from '../recording/redactor.ts';
 
 const scratchFolders = new Set<string>();
+
+export const liveScratchFolders = (): string[] => [...scratchFolders];
 
 function removeScratch(folder: string): void {
   rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
@@ -22,6 +25,8 @@ function removeAllScratch(): void {
 export class Owner {
   readonly #cleanups: (() => unknown)[] = [];
   #released = false;
+  /** Contains every program that this owner launches. */
+  sandbox: Sandbox | undefined;
 
   constructor(readonly redactor: Redactor = new Redactor()) {}
 
@@ -40,6 +45,9 @@ export class Owner {
     this.defer(() => removeScratch(folder));
     return folder;
   }
+
+  /** Hears how a program that it launches is contained. */
+  contained(_description: string): void {}
 
   /** Reports a fault of our own that happened where no caller could catch it. */
   toolError(error: unknown): void {

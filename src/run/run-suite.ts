@@ -3,7 +3,9 @@ import type { Json } from '../data/json.ts';
 import { suggestion } from '../data/text.ts';
 import { isExpectedError, UsageError } from '../errors.ts';
 import { tool } from '../package.ts';
+import { sandboxOfFlags } from '../process/sandbox.ts';
 import { type Header, RECORDING_FORMAT } from '../recording/events.ts';
+import { Recorder } from '../recording/recorder.ts';
 import { Redactor } from '../recording/redactor.ts';
 import { secretsInArguments, secretsInEnvironment } from '../recording/secrets.ts';
 import { OutputFolder } from '../report/output-folder.ts';
@@ -12,6 +14,7 @@ import type { Report } from '../report/report.ts';
 import type { SharedOptions } from './options.ts';
 import { perform } from './perform.ts';
 import { unattendedPerson } from './prompter.ts';
+import { Scope } from './scope.ts';
 import { Stage } from './stage.ts';
 import type { AnySuite, Suite } from './suite.ts';
 
@@ -50,6 +53,7 @@ async function run(suite: AnySuite, options: SharedOptions, redactor: Redactor):
       seed,
       timeoutMs: (options.timeout ?? suite.timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
       person: options.autoAnswer ? unattendedPerson('auto') : (options.person ?? unattendedPerson('absent')),
+      sandbox: sandboxOfFlags(options),
       notice: (text) => observer?.notice?.(text),
       attach: (name, content) => folder?.attach(name, content),
       onLine: (line) => writer?.write(line),
@@ -86,6 +90,21 @@ export async function runSuite<Options, Topics, Settings>(
     }
     throw error;
   }
+}
+
+/** A scope outside any run, for a library call that drives a subject and judges it by itself. Release it when done. */
+export function unrecordedScope(options: SharedOptions = {}): Scope {
+  const redactor = new Redactor();
+  for (const secret of secretsInEnvironment(process.env)) redactor.add(secret);
+  return new Scope('unrecorded', {
+    recorder: new Recorder(redactor, () => {}),
+    seed: options.seed ?? 1,
+    timeoutMs: (options.timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
+    person: options.person ?? unattendedPerson('absent'),
+    sandbox: sandboxOfFlags(options),
+    notice: () => {},
+    attach: () => undefined,
+  });
 }
 
 /** Runs a suite against its reference subject, which has the named defect or none. */

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../data/json.ts';
 import { Random } from '../data/random.ts';
 import { messageOf, ScenarioStop } from '../errors.ts';
+import type { Sandbox } from '../process/sandbox.ts';
 import type { NewEvent, WaitEvent } from '../recording/events.ts';
 import type { Recorder } from '../recording/recorder.ts';
 import { afterPendingInput } from './deadline.ts';
@@ -14,7 +15,8 @@ export interface Surroundings {
   timeoutMs: number;
   person: Person;
   notice(text: string): void;
-  attach(name: string, content: string): void;
+  attach(name: string, content: string): string | undefined;
+  sandbox?: Sandbox;
 }
 
 export interface WaitOptions {
@@ -43,6 +45,7 @@ export class Scope extends Owner {
   ) {
     super(surroundings.recorder.redactor);
     this.#surroundings = surroundings;
+    this.sandbox = surroundings.sandbox;
   }
 
   get timeoutMs(): number {
@@ -143,9 +146,9 @@ export class Scope extends Owner {
     this.#surroundings.notice(this.redactor.text(text));
   }
 
-  /** Saves a text file beside the reports, redacted. */
-  attach(name: string, content: string): void {
-    this.#surroundings.attach(name, this.redactor.text(content));
+  /** Saves a text file beside the reports, redacted. Gives its name there, or nothing when the run writes no files. */
+  attach(name: string, content: string): string | undefined {
+    return this.#surroundings.attach(name, this.redactor.text(content));
   }
 
   /** Ends this scenario undecided. The checks that name it as their scenario are SKIPPED for this reason. */
@@ -164,6 +167,10 @@ export class Scope extends Owner {
     this.record({ kind: 'gap', reason });
     this.abandon(reason);
     this.interrupt(reason);
+  }
+
+  override contained(description: string): void {
+    this.observe('containment', description);
   }
 
   override toolError(error: unknown): void {

@@ -64,7 +64,7 @@ export class Stage {
 
   /** A stage whose events reach no file, no terminal and no person. */
   rehearsal(): Stage {
-    const silent = { onLine: undefined, onEvent: undefined, notice: () => {}, attach: () => {} };
+    const silent = { onLine: undefined, onEvent: undefined, notice: () => {}, attach: () => undefined };
     return new Stage({ ...this.#options, ...silent, person: unattendedPerson('auto') }, this);
   }
 

@@ -49,6 +49,8 @@ export interface Flag {
   /** Gives an array. */
   repeatable?: boolean;
   parse?(text: string): unknown;
+  /** A job to do in place of a run, given the flag's value and the words after `--`. Its result is printed. */
+  instead?(value: string, command: string[], scope: Scope): Promise<string>;
 }
 
 export interface Defect {

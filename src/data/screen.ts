@@ -1,0 +1,84 @@
+import type { IBufferCell, IBufferLine, Terminal } from '@xterm/headless';
+
+/** Neighbouring cells that look alike. */
+export type ScreenRun = {
+  text: string;
+  /** In cells, which is more than the text's length when it has wide characters. */
+  width: number;
+  /** Words such as `bold`, `fg=1` for a palette colour and `bg=#102030`. Empty for plain text. */
+  style: string;
+};
+
+export type ScreenPicture = {
+  columns: number;
+  rows: ScreenRun[][];
+  /** Counted from 1. Null while it is hidden. */
+  cursor: { row: number; column: number } | null;
+};
+
+/** Seconds since launch, then output, input, a new size such as `80x24` or a marker, as in asciicast version 2. */
+export type ReplayEvent = [seconds: number, type: 'o' | 'i' | 'r' | 'm', data: string];
+export type Replay = { columns: number; rows: number; events: ReplayEvent[] };
+
+const ANSI_COLOURS = [
+  0x000000, 0xcd0000, 0x00cd00, 0xcdcd00, 0x0000ee, 0xcd00cd, 0x00cdcd, 0xe5e5e5, 0x7f7f7f, 0xff0000, 0x00ff00,
+  0xffff00, 0x5c5cff, 0xff00ff, 0x00ffff, 0xffffff,
+];
+
+/** One of xterm's 256 colours: sixteen named ones, a cube of six levels, and greys. */
+export function paletteColour(index: number): number {
+  if (index >= 232) return (8 + (index - 232) * 10) * 0x010101;
+  const level = (step: number): number => (Math.floor(step) % 6 === 0 ? 0 : 55 + (Math.floor(step) % 6) * 40);
+  const cube = index - 16;
+  return ANSI_COLOURS[index] ?? (level(cube / 36) << 16) | (level(cube / 6) << 8) | level(cube);
+}
+
+export const hexColour = (colour: number): string => `#${colour.toString(16).padStart(6, '0')}`;
+
+function styleOf(cell: IBufferCell): string {
+  const words = [
+    !cell.isFgDefault() && `fg=${cell.isFgRGB() ? hexColour(cell.getFgColor()) : cell.getFgColor()}`,
+    !cell.isBgDefault() && `bg=${cell.isBgRGB() ? hexColour(cell.getBgColor()) : cell.getBgColor()}`,
+    cell.isBold() && 'bold',
+    cell.isDim() && 'dim',
+    cell.isItalic() && 'italic',
+    cell.isUnderline() && 'underline',
+    cell.isBlink() && 'blink',
+    cell.isInverse() && 'inverse',
+    cell.isInvisible() && 'invisible',
+    cell.isStrikethrough() && 'strikethrough',
+  ];
+  return words.filter(Boolean).join(' ');
+}
+
+/** The visible rows of an emulator, without the plain spaces at their ends. */
+export function readCells(terminal: Terminal): ScreenRun[][] {
+  const buffer = terminal.buffer.active;
+  const cell = buffer.getNullCell();
+  return Array.from({ length: terminal.rows }, (_, row) => {
+    const line = buffer.getLine(buffer.baseY + row) as IBufferLine;
+    const runs: ScreenRun[] = [];
+    for (let column = 0; column < terminal.cols; column += cell.getWidth() || 1) {
+      line.getCell(column, cell);
+      const style = cell.isAttributeDefault() ? '' : styleOf(cell);
+      if (runs.at(-1)?.style !== style) runs.push({ text: '', width: 0, style });
+      const run = runs.at(-1) as ScreenRun;
+      run.text += cell.getChars() || ' ';
+      run.width += cell.getWidth() || 1;
+    }
+    const last = runs.at(-1) as ScreenRun;
+    const spaces = last.style === '' ? last.text.length - last.text.trimEnd().length : 0;
+    last.text = last.text.slice(0, last.text.length - spaces);
+    last.width -= spaces;
+    return runs.filter((run) => run.text !== '');
+  });
+}
+
+export function screenLines({ rows }: ScreenPicture): string[] {
+  return rows.map((runs) =>
+    runs
+      .map((run) => run.text)
+      .join('')
+      .trimEnd(),
+  );
+}

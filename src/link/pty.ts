@@ -1,0 +1,250 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { messageOf, UnreachableError } from '../errors.ts';
+import { Descendants, type Survivor } from '../process/descendants.ts';
+import { kill, ProcessGroup } from '../process/group.ts';
+import { type Launch, whyNotStarted } from '../process/launch.ts';
+import { contain, joinSandboxes } from '../process/sandbox.ts';
+import type { Owner } from '../run/owner.ts';
+import { type LineSettings, MAX_LINE_BYTES, PtyDevice } from './pty-device.ts';
+import { EchoTracker } from './pty-echo.ts';
+
+export interface PtyLaunch extends Pick<Launch, 'command' | 'cwd' | 'env' | 'sandbox'> {
+  columns: number;
+  rows: number;
+}
+
+export interface PtyListener {
+  /** The bytes are valid only during the call. */
+  output(bytes: Buffer, echo: boolean): void;
+  /** Output was read, input was taken, or the program ended. */
+  changed(): void;
+}
+
+/** A sandbox reports a signal as the status 128 plus its number, so there such an exit has both. */
+export type PtyExit = { code?: number; signal?: string };
+
+const READ_BYTES = 64 * 1024;
+/** The most that Linux hands over in one read. A read this full means that more is waiting. */
+const KERNEL_READ_BYTES = 4095;
+/** More than a terminal can hold, so a drain that stops here is being fed by a process that is still printing. */
+const DRAIN_BYTES = 256 * 1024;
+const LONGEST_RETRY_MS = 20;
+const incoming = Buffer.allocUnsafe(READ_BYTES);
+
+/** A program that leads a session of its own on a new terminal. */
+export class Pty {
+  /** Set once the program has exited and all that it printed has been read. */
+  exit: PtyExit | undefined;
+  /** Set once no process has the terminal open. */
+  closed = false;
+  readonly #device: PtyDevice;
+  readonly #listener: PtyListener;
+  readonly #descendants: Descendants;
+  readonly #echo: EchoTracker;
+  readonly #group: ProcessGroup;
+  #unsent: Buffer = Buffer.alloc(0);
+  #lineBytes = 0;
+  #taken = false;
+  #retry: NodeJS.Timeout | undefined;
+  #stopped: Promise<Survivor[]> | undefined;
+
+  /** Throws an UnreachableError when there is no terminal, no sandbox or no such folder. */
+  static async launch(owner: Owner, options: PtyLaunch, listener: PtyListener): Promise<Pty> {
+    const sandboxed = joinSandboxes(owner.sandbox, options.sandbox).level !== 'off';
+    // bubblewrap must stay outside the session, or Ctrl-C would end it instead of reaching the program.
+    const inner = sandboxed ? ['setsid', '--ctty', ...options.command] : options.command;
+    const { command, env } = await contain(owner, { ...options, command: inner });
+    const device = await PtyDevice.open(options.columns, options.rows).catch((error) => {
+      throw new UnreachableError(`Cannot open a terminal: ${messageOf(error)}.`);
+    });
+    const descendants = new Descendants();
+    // A session leader that opens a terminal makes it the session's controlling terminal.
+    const [shell, ...words] = descendants.marked(command, sandboxed ? '' : `<>${device.path}`);
+    const stdio = Array(3).fill(device.slave);
+    device.keepDescriptorsFromChildren();
+    let child: ChildProcess;
+    try {
+      child = spawn(shell, words, { cwd: options.cwd, env, stdio, detached: true });
+      if (child.pid === undefined) throw (await once(child, 'error'))[0];
+    } catch (error) {
+      device.close();
+      throw new UnreachableError(`Cannot start the program: ${whyNotStarted(error as Error, options)}.`);
+    }
+    const pty = new Pty(device, child, descendants, sandboxed, listener);
+    owner.defer(() => pty.stop());
+    return pty;
+  }
+
+  private constructor(
+    device: PtyDevice,
+    child: ChildProcess,
+    descendants: Descendants,
+    sandboxed: boolean,
+    listener: PtyListener,
+  ) {
+    this.#device = device;
+    this.#descendants = descendants;
+    this.#listener = listener;
+    this.#echo = new EchoTracker((bytes, echo) => listener.output(bytes, echo));
+
+    device.listen(
+      incoming,
+      (length) => this.#received(length),
+      () => this.#close(),
+    );
+
+    const exited = once(child, 'exit').then(([code, signal]) => {
+      this.drain();
+      this.exit = { code: code ?? undefined, signal: signal ?? (sandboxed ? signalBehind(code) : undefined) };
+      device.releaseSlave();
+      listener.changed();
+    });
+    this.#group = new ProcessGroup(child.pid as number, exited);
+    this.#awaitTaking();
+  }
+
+  /** Bytes that the terminal has not taken yet, because the program is not reading. */
+  get unsentBytes(): number {
+    return this.#unsent.length;
+  }
+
+  /** Whether the program has the terminal yet. Until then, Ctrl-C and signals would reach nobody. */
+  get taken(): boolean {
+    this.#taken ||= this.exit !== undefined || this.closed || this.#device.foregroundGroup() !== undefined;
+    return this.#taken;
+  }
+
+  /** Nothing announces that a terminal has been taken, which happens a millisecond or so after the launch. */
+  #awaitTaking(): void {
+    setTimeout(() => (this.taken ? this.#listener.changed() : this.#awaitTaking()), 1);
+  }
+
+  /** They can still be read after the exit. */
+  settings(): LineSettings {
+    return this.#device.settings();
+  }
+
+  /** The kernel's limit, when it would silently cut a line of this input. */
+  lineLimitPassedBy(bytes: Buffer): number | undefined {
+    if (this.#lineBytes + bytes.length < MAX_LINE_BYTES) return undefined;
+    const line = this.settings();
+    return line.lineMode && measureLines(bytes, this.#lineBytes, line).longest >= MAX_LINE_BYTES
+      ? MAX_LINE_BYTES
+      : undefined;
+  }
+
+  /** Never blocks. What does not fit is kept, and sent as the program reads. */
+  write(bytes: Buffer): void {
+    this.#unsent = this.#unsent.length > 0 ? Buffer.concat([this.#unsent, bytes]) : bytes;
+    this.#pump(1);
+  }
+
+  resize(columns: number, rows: number): void {
+    this.#device.resize(columns, rows);
+  }
+
+  /** Signals the job in the foreground, as the keys that raise signals do. */
+  signal(signal: NodeJS.Signals): void {
+    const group = this.#device.foregroundGroup();
+    if (group) kill(-group, signal);
+  }
+
+  /** Reads what has been printed by now. */
+  drain(): void {
+    // Its own buffer, since a listener may call this while it holds a view of the shared one.
+    const buffer = Buffer.allocUnsafe(KERNEL_READ_BYTES);
+    for (let total = 0; total < DRAIN_BYTES && !this.closed; ) {
+      const length = this.#device.read(buffer);
+      if (length === 0) return;
+      total += length;
+      this.#echo.read(buffer.subarray(0, length));
+    }
+  }
+
+  /** Ends the program and all that it started. Bounded in time, and safe to call again. */
+  stop(): Promise<Survivor[]> {
+    const jobs = (): (number | undefined)[] => (this.exit ? [] : [this.#group.leader, this.#device.foregroundGroup()]);
+    this.#stopped ??= this.#descendants.end(jobs(), async () => {
+      this.#close();
+      this.#group.signal('SIGKILL');
+      await this.#group.stop();
+      this.#device.close();
+    });
+    return this.#stopped;
+  }
+
+  #received(first: number): boolean {
+    if (this.closed) return true;
+    let length = first;
+    // One large piece of a flood costs less than many small ones.
+    for (let more = first; more >= KERNEL_READ_BYTES / 2 && length < READ_BYTES; length += more) {
+      more = this.#device.read(incoming.subarray(length));
+    }
+    this.#echo.read(incoming.subarray(0, length));
+    this.#listener.changed();
+    return true;
+  }
+
+  #pump(retryMs: number): void {
+    clearTimeout(this.#retry);
+    if (this.closed || this.#unsent.length === 0) return;
+    const written = this.#send();
+    if (this.#unsent.length === 0) return;
+    const delay = written > 0 ? 1 : Math.min(retryMs * 2, LONGEST_RETRY_MS);
+    this.#retry = setTimeout(() => {
+      this.#pump(delay);
+      this.#listener.changed();
+    }, delay);
+  }
+
+  #send(): number {
+    const before = this.settings();
+    const written = this.#device.write(this.#unsent);
+    const sent = this.#unsent.subarray(0, written);
+    this.#unsent = this.#unsent.subarray(written);
+    this.#lineBytes = before.lineMode ? measureLines(sent, this.#lineBytes, before).last : 0;
+    if (written === 0) return 0;
+    this.#device.settleInput();
+    const after = this.settings();
+    this.#echo.typed(sent, before.echo ? before : after);
+    // The program changed the settings while we typed, so what has not been echoed by now never will be.
+    if (before.echo !== after.echo || before.lineMode !== after.lineMode) {
+      queueMicrotask(() => {
+        this.drain();
+        this.#echo.forget();
+        this.#listener.changed();
+      });
+    }
+    return written;
+  }
+
+  #close(): void {
+    if (this.closed) return;
+    this.drain();
+    this.#echo.forget();
+    this.closed = true;
+    clearTimeout(this.#retry);
+    this.#listener.changed();
+  }
+}
+
+function signalBehind(status: number): string | undefined {
+  return Object.entries(constants.signals).find(([, number]) => number + 128 === status)?.[0];
+}
+
+/** Line lengths without their ends, when `started` bytes of the first were typed before. */
+function measureLines(bytes: Buffer, started: number, line: LineSettings): { longest: number; last: number } {
+  let [longest, last] = [started, started];
+  for (const byte of bytes) {
+    const ends =
+      byte === 0x0a || (byte === 0x0d && line.returnIsNewline) || (byte < 0x20 && byte !== 0x09 && isKey(byte, line));
+    last = ends ? 0 : last + 1;
+    longest = Math.max(longest, last);
+  }
+  return { longest, last };
+}
+
+const isKey = (byte: number, line: LineSettings): boolean =>
+  line.editingKeys.includes(byte) || line.signalKeys.includes(byte);

@@ -1,0 +1,63 @@
+import { constants, existsSync } from 'node:fs';
+import { copyFile, lstat, mkdir, readdir, readlink, rm, symlink, writeFile } from 'node:fs/promises';
+import { basename, dirname, isAbsolute, join, relative } from 'node:path';
+import { messageOf, UsageError } from '../errors.ts';
+import { describeSize, limits } from '../limits.ts';
+import { RECORDING_FILE } from '../report/output-folder.ts';
+import { liveScratchFolders, type Owner } from '../run/owner.ts';
+
+/** Large, and read rather than written, so a copy links to them. */
+const INSTALLED = new Set(['node_modules', '.venv']);
+
+/** A repository's history, a build cache that marks itself as one, or our own files. */
+function isLeftOut(folder: string): boolean {
+  const marked = ['CACHEDIR.TAG', RECORDING_FILE].some((name) => existsSync(join(folder, name)));
+  return marked || basename(folder) === '.git' || liveScratchFolders().includes(folder);
+}
+
+/** Writes inside the copy alone: a link on the way would lead back to the original. */
+async function replaceFile(root: string, path: string, content: string): Promise<void> {
+  const file = join(root, path);
+  for (let folder = dirname(file); folder.length > root.length; folder = dirname(folder)) {
+    if ((await lstat(folder).catch(() => undefined))?.isSymbolicLink()) throw new Error(`${path} lies behind a link`);
+  }
+  const replaced = await lstat(file).catch(() => undefined);
+  await mkdir(dirname(file), { recursive: true });
+  await rm(file, { force: true });
+  await writeFile(file, content, { mode: replaced?.isFile() ? replaced.mode : 0o755 });
+}
+
+/** A scratch copy of a folder, with some of its files replaced or added. */
+export async function copyFolder(
+  owner: Owner,
+  original: string,
+  files: { path: string; content: string }[],
+): Promise<string> {
+  const root = owner.scratch();
+  let [count, bytes] = [0, 0];
+  const copy = async (inside: string): Promise<void> => {
+    for (const entry of await readdir(join(original, inside), { withFileTypes: true })) {
+      const path = join(inside, entry.name);
+      const [from, to] = [join(original, path), join(root, path)];
+      if (entry.isFile()) bytes += (await lstat(from)).size;
+      if (++count > limits.copiedFiles || bytes > limits.copiedBytes) {
+        throw new Error(`it holds more than ${limits.copiedFiles} files or ${describeSize(limits.copiedBytes)}`);
+      }
+      if (INSTALLED.has(entry.name)) await symlink(from, to);
+      else if (entry.isSymbolicLink()) await symlink(inCopy(await readlink(from)), to);
+      else if (entry.isFile()) await copyFile(from, to, constants.COPYFILE_FICLONE);
+      else if (entry.isDirectory() && !isLeftOut(from)) await mkdir(to).then(() => copy(path));
+    }
+  };
+  const inCopy = (target: string): string =>
+    isAbsolute(target) && !relative(original, target).startsWith('..')
+      ? join(root, relative(original, target))
+      : target;
+  try {
+    await copy('');
+    for (const { path, content } of files) await replaceFile(root, path, content);
+  } catch (error) {
+    throw new UsageError(`Cannot copy ${original}: ${messageOf(error)}`);
+  }
+  return root;
+}

@@ -1,0 +1,77 @@
+import { randomInt } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { kill } from './group.ts';
+
+/** A process that the end of the program, or of its process group, would have left running. */
+export type Survivor = { pid: number; name: string; ended: boolean };
+type Descendant = { pid: number; group: number; name: string; dying: boolean };
+
+const KILL_WAIT_MS = 2000;
+/** Process ids do not come round again in less time than this. */
+const IDS_UNIQUE_MS = 1000;
+const PF_EXITING = 0x4;
+const SIGKILL_PENDING = 0x100;
+
+function processIds(): string[] {
+  return process.platform === 'linux' ? readdirSync('/proc').filter((name) => /^\d/.test(name)) : [];
+}
+
+/**
+ * Finds all that one program started, on Linux, including what left its group and its session.
+ *
+ * The mark is the soft limit on file locks, which the kernel does not enforce. Unlike a variable, it outlasts
+ * `env -i`, and it can be read from daemons such as ssh-agent, which hide their environment.
+ */
+export class Descendants {
+  readonly #mark = randomInt(1e9, 2e9);
+  readonly #earlier = new Set(processIds());
+  readonly #began = performance.now();
+
+  /** The command, run by a shell that marks it first. dash calls the limit -w, and other shells -x. */
+  marked(command: readonly string[], redirection = ''): [string, ...string[]] {
+    const marking = `{ ulimit -Sw ${this.#mark} || ulimit -Sx ${this.#mark}; } 2>/dev/null`;
+    return ['/bin/sh', '-c', `${marking}; exec "$@" ${redirection}`, 'sh', ...command];
+  }
+
+  /**
+   * Ends the program through `endGroup`, then all else that it started. Gives those that were running outside
+   * `ownGroups`, the process groups that were expected to be there.
+   */
+  async end(ownGroups: (number | undefined)[], endGroup: () => Promise<void>): Promise<Survivor[]> {
+    const found = this.#alive();
+    await endGroup();
+    const deadline = performance.now() + KILL_WAIT_MS;
+    let left = this.#alive();
+    // Again and again, since one of them may be forking.
+    for (let round = 0; left.length > 0 && performance.now() < deadline; round++) {
+      for (const { pid } of left) kill(pid, 'SIGKILL');
+      await sleep(round);
+      left = this.#alive();
+    }
+    return found
+      .filter(({ group, name, dying }) => !dying && name !== 'bwrap' && !ownGroups.includes(group))
+      .map(({ pid, name }) => ({ pid, name, ended: !left.some((other) => other.pid === pid) }));
+  }
+
+  #alive(): Descendant[] {
+    const recent = performance.now() - this.#began < IDS_UNIQUE_MS;
+    return processIds().flatMap((pid) => (recent && this.#earlier.has(pid) ? [] : this.#describe(pid)));
+  }
+
+  #describe(pid: string): Descendant[] {
+    try {
+      if (!readFileSync(`/proc/${pid}/limits`, 'utf8').includes(` ${this.#mark} `)) return [];
+      const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+      // proc_pid_stat(5), from its third field on. The name before it may hold spaces and brackets.
+      const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+      const [, , group = 0, , , , flags = 0] = fields.map(Number);
+      if (fields[0] === 'Z' && fields[17] === '1') return [];
+      const dying = (flags & PF_EXITING) !== 0 || (Number(fields[28]) & SIGKILL_PENDING) !== 0;
+      return [{ pid: Number(pid), group, name: stat.slice(stat.indexOf('(') + 1, stat.lastIndexOf(')')), dying }];
+    } catch {
+      // It ended while we looked.
+      return [];
+    }
+  }
+}

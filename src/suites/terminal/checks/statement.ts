@@ -1,0 +1,120 @@
+import {
+  type Attachment,
+  type Check,
+  describeExit,
+  type Fault,
+  type ObservationEvent,
+  type PersonAnswer,
+  type Ruling,
+  type StepRow,
+  type Survivor,
+} from 'wireproof';
+import type { TestSummary } from '../contract/test.ts';
+import type { CommandRun, ControlResult, ScriptResult, StepResult } from '../scenarios/results.ts';
+
+export const SURVIVORS = 'Left running';
+/** Of a longer script, the report lists the first steps and the last. The recording has them all. */
+const LISTED_STEPS = 200;
+
+export function faultOf({ step, text, failure }: NonNullable<ScriptResult['failed']>): Fault {
+  const { cause, expected, actual, hint } = failure;
+  const message = step === 0 ? `The script did not run: ${cause}.` : `Step ${step} (${text}) failed: ${cause}.`;
+  return { message, expected, actual, hint };
+}
+
+/** What shows why a script failed. */
+export function evidenceOf({ failed, screen, tail }: ScriptResult): Attachment[] {
+  const difference = failed?.failure.difference?.join('\n');
+  return [
+    ...(difference ? [{ kind: 'text', title: 'Difference', text: difference } as const] : []),
+    ...(screen ? [{ kind: 'screen', title: 'Screen', screen } as const] : []),
+    ...(tail?.trim() ? [{ kind: 'text', title: 'Output', text: tail } as const] : []),
+  ];
+}
+
+function reportSurvivors(survivors: Survivor[], verdict: Ruling): void {
+  const names = survivors.map(
+    ({ name, pid, ended }) => `${name} (pid ${pid}, ${ended ? 'now ended' : 'could not be ended'})`,
+  );
+  if (names.length > 0) verdict.attach({ kind: 'text', title: SURVIVORS, text: names.join(', ') });
+}
+
+function judgeScript(result: ScriptResult, steps: StepRow[], at: ObservationEvent | undefined, verdict: Ruling): void {
+  const { failed, replay, files } = result;
+  if (failed) verdict.fail({ ...faultOf(failed), at });
+  else verdict.pass();
+  // An absent step can fail after later steps have passed.
+  const rows = steps.map((row): StepRow => (row.step === failed?.step ? { ...row, verdict: 'FAIL' } : row));
+  if (rows.length > 0) verdict.attach({ kind: 'steps', title: 'Steps', steps: rows });
+  for (const attachment of evidenceOf(result)) verdict.attach(attachment);
+  if (replay) verdict.attach({ kind: 'replay', title: 'Replay', replay });
+  for (const file of files)
+    verdict.attach({ kind: 'file', title: file.endsWith('.log') ? 'Transcript' : 'Asciicast', file });
+  reportSurvivors(result.survivors, verdict);
+}
+
+function judgeCommand(run: CommandRun, verdict: Ruling): void {
+  const actual = run.unfinished ?? `it ${describeExit(run)}`;
+  verdict.expect(run.code === 0, () => ({
+    message: `The command failed: ${run.command}`,
+    expected: 'exit status 0',
+    actual,
+  }));
+  if (run.code !== 0 && run.tail.trim()) verdict.attach({ kind: 'text', title: 'Output', text: run.tail });
+  reportSurvivors(run.survivors, verdict);
+}
+
+function judgeControl({ valid, defective, expectedFailure }: ControlResult, verdict: Ruling): void {
+  const expected = `a pass with the valid files, and the failure ${JSON.stringify(expectedFailure)} with the defective ones`;
+  const actual = `with the valid files ${valid.detail}; with the defective ones ${defective.detail}`;
+  if (valid.outcome === 'passed' && defective.outcome === 'failed' && defective.asExpected) {
+    verdict.attach({ kind: 'text', title: 'Negative control', text: `verified: ${actual}` });
+  } else if (valid.outcome === 'passed' && defective.outcome === 'passed') {
+    const hint = 'The test cannot tell the defect from the real thing, so its pass proves nothing.';
+    verdict.fail({ message: 'Negative control: the defect was not rejected.', expected, actual, hint });
+  } else {
+    const hint = 'Only the named failure counts. A crash, a timeout or another failure may have any cause.';
+    verdict.fail({ message: 'Negative control: inconclusive.', expected, actual, hint });
+  }
+}
+
+function judgeAnswer({ answer, question }: PersonAnswer, verdict: Ruling): void {
+  if (answer === null) verdict.skip('It needs the judgement of a person at a terminal, and nobody gave one.');
+  else
+    verdict.expect(answer, () => ({ message: `A person answered no to: ${question}`, expected: 'yes', actual: 'no' }));
+}
+
+/** The check of one assertion. Its rule is the user's own statement. */
+export function checkOf({ id, statement, file }: TestSummary, position: number): Check {
+  return {
+    id,
+    title: statement,
+    basis: { level: 'CONTRACT', rule: statement, url: file },
+    // The header is redacted and scenario ids are not. The position tells apart ids that this pattern confuses.
+    scenario: id.replace(/REDACTED_\d+/g, '*'),
+    watch(on, verdict, { scenario }) {
+      if (scenario.facts?.position !== position) return;
+      const steps: StepRow[] = [];
+      let failedStep: ObservationEvent | undefined;
+      on('observation', (event) => {
+        const { name, body } = event;
+        if (name === 'step') {
+          const { step, text, ms, failure } = body as StepResult;
+          if (steps.push({ step, text, ms, verdict: failure ? 'FAIL' : 'PASS' }) > LISTED_STEPS)
+            steps.splice(LISTED_STEPS / 2, 1);
+          if (failure) failedStep = event;
+        }
+        if (name === 'script') judgeScript(body as ScriptResult, steps, failedStep, verdict);
+        if (name === 'command') judgeCommand(body as CommandRun, verdict);
+        if (name === 'control') judgeControl(body as ControlResult, verdict);
+        if (name === 'person') judgeAnswer(body as PersonAnswer, verdict);
+        if (name === 'incomplete')
+          verdict.fail({
+            message: `The assertion cannot run: it has no ${body}.`,
+            expected: `a ${body}`,
+            actual: 'none',
+          });
+      });
+    },
+  };
+}

@@ -1,0 +1,162 @@
+import { Unicode11Addon } from '@xterm/addon-unicode11';
+import xterm, { type IBufferCell, type IBufferLine, type Terminal } from '@xterm/headless';
+import { readCells, type ScreenPicture } from 'wireproof';
+import { isOnlyText, shortenScrolling } from './backlog.ts';
+import type { MouseTracking } from './keys.ts';
+import { answerWindowQueries } from './queries.ts';
+
+/** What the emulator knows and its published types leave out. It is bundled, so it cannot change under us. */
+interface Internals {
+  writeSync(data: string): void;
+  coreService: { isCursorHidden: boolean };
+  coreMouseService: { activeEncoding: string };
+  buffer: { scrollTop: number; scrollBottom: number };
+  _inputHandler: { getAttrData(): IBufferCell };
+}
+type MarkedCell = IBufferCell & { isProtected(): number };
+
+export interface Modes {
+  applicationCursor: boolean;
+  bracketedPaste: boolean;
+  mouseTracking: MouseTracking;
+  sgrMouse: boolean;
+}
+
+const BACKLOG_CHARACTERS = 256 * 1024;
+/** Echo is drawn as protected cells (DECSCA), which look like any other and which programs do not use. */
+const MARK_ECHO = '\x1b[1"q$&\x1b[0"q';
+
+/** What a person would see. Plain text is only emulated when somebody looks. */
+export class Screen {
+  #columns: number;
+  #rows: number;
+  readonly #reply: (text: string) => void;
+  #terminal: Terminal | undefined;
+  #backlog = '';
+  #hasEcho = false;
+
+  constructor(columns: number, rows: number, reply: (text: string) => void) {
+    this.#columns = columns;
+    this.#rows = rows;
+    this.#reply = reply;
+  }
+
+  /** Takes output that does not end inside an escape sequence. Queries in it are answered before this returns. */
+  feed(output: string, echo: boolean): void {
+    this.#hasEcho ||= echo;
+    this.#backlog += echo ? output.replace(/[^\r\n]+/g, MARK_ECHO) : output;
+    if (!isOnlyText(output)) {
+      this.#current();
+    } else if (this.#backlog.length > BACKLOG_CHARACTERS) {
+      this.#backlog = shortenScrolling(this.#backlog, this.#columns, this.#rows);
+      if (this.#backlog.length > BACKLOG_CHARACTERS / 2) this.#current();
+    }
+  }
+
+  resize(columns: number, rows: number): void {
+    this.#current().resize(columns, rows);
+    this.#columns = columns;
+    this.#rows = rows;
+  }
+
+  get size(): { columns: number; rows: number } {
+    return { columns: this.#columns, rows: this.#rows };
+  }
+
+  /** A line that wrapped is one line. Echo reads as spaces unless it is asked for. */
+  lines(withEcho: boolean): string[] {
+    const terminal = this.#current();
+    const buffer = terminal.buffer.active;
+    const cell = buffer.getNullCell() as MarkedCell;
+    const lines: string[] = [];
+    for (let row = 0; row < terminal.rows; row++) {
+      const line = buffer.getLine(buffer.baseY + row) as IBufferLine;
+      let text = line.translateToString(true, 0, terminal.cols);
+      if (this.#hasEcho && !withEcho) text = withoutEcho(line, text, cell);
+      if (line.isWrapped && lines.length > 0) lines[lines.length - 1] += text;
+      else lines.push(text);
+    }
+    return lines;
+  }
+
+  picture(): ScreenPicture {
+    const terminal = this.#current();
+    const { cursorX, cursorY } = terminal.buffer.active;
+    const cursor = { row: cursorY + 1, column: Math.min(cursorX + 1, terminal.cols) };
+    const hidden = internals(terminal).coreService.isCursorHidden;
+    return { columns: terminal.cols, rows: readCells(terminal), cursor: hidden ? null : cursor };
+  }
+
+  isAlternate(): boolean {
+    return this.#current().buffer.active.type === 'alternate';
+  }
+
+  modes(): Modes {
+    const terminal = this.#current();
+    const { modes } = terminal;
+    return {
+      applicationCursor: modes.applicationCursorKeysMode,
+      bracketedPaste: modes.bracketedPasteMode,
+      mouseTracking: modes.mouseTrackingMode,
+      sgrMouse: internals(terminal).coreMouseService.activeEncoding === 'SGR',
+    };
+  }
+
+  /** What a shell would inherit that differs from a new terminal. */
+  leftovers(): string[] {
+    const terminal = this.#current();
+    const { modes } = terminal;
+    const { coreService, buffer, _inputHandler } = internals(terminal);
+    const pen = _inputHandler.getAttrData();
+    const changes = {
+      'the alternate screen is still shown': this.isAlternate(),
+      'the cursor is hidden': coreService.isCursorHidden,
+      'mouse reporting is on': modes.mouseTrackingMode !== 'none',
+      'bracketed paste is on': modes.bracketedPasteMode,
+      'focus reporting is on': modes.sendFocusMode,
+      'cursor keys are in application mode': modes.applicationCursorKeysMode,
+      'the keypad is in application mode': modes.applicationKeypadMode,
+      'line wrapping is off': !modes.wraparoundMode,
+      'insert mode is on': modes.insertMode,
+      'a scrolling region is set': buffer.scrollTop > 0 || buffer.scrollBottom < terminal.rows - 1,
+      'a colour or style is still selected': !pen.isAttributeDefault(),
+    };
+    return Object.entries(changes).flatMap(([change, present]) => (present ? [change] : []));
+  }
+
+  #current(): Terminal {
+    this.#terminal ??= this.#create();
+    const backlog = this.#backlog;
+    this.#backlog = '';
+    // The public write costs a timer, over a millisecond, for every step.
+    if (backlog) internals(this.#terminal).writeSync(backlog);
+    return this.#terminal;
+  }
+
+  #create(): Terminal {
+    const options = { cols: this.#columns, rows: this.#rows, scrollback: 0, allowProposedApi: true };
+    // The emulator passes on only those window queries that are switched on.
+    const windowOptions = { getWinSizePixels: true, getCellSizePixels: true, getWinSizeChars: true };
+    const terminal = new xterm.Terminal({ ...options, windowOptions, logLevel: 'off' });
+    terminal.loadAddon(new Unicode11Addon());
+    terminal.unicode.activeVersion = '11';
+    terminal.onData(this.#reply);
+    answerWindowQueries(terminal, this.#reply);
+    return terminal;
+  }
+}
+
+function internals(terminal: Terminal): Internals {
+  return (terminal as unknown as { _core: Internals })._core;
+}
+
+function withoutEcho(line: IBufferLine, text: string, cell: MarkedCell): string {
+  let kept = '';
+  for (let column = 0, seen = 0; seen < text.length; column += cell.getWidth() || 1) {
+    line.getCell(column, cell);
+    const characters = cell.getChars() || ' ';
+    seen += characters.length;
+    kept += cell.isProtected() ? ' ' : characters;
+  }
+  return kept;
+}

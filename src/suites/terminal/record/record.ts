@@ -1,0 +1,64 @@
+import { existsSync } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
+import { borrowOwnTerminal, type Json, plural, type Scope, shellLine, UsageError, writeWholeFile } from 'wireproof';
+import { Session } from '../protocol/session.ts';
+import { ScriptWriter } from './script-writer.ts';
+
+/** Lets a person use a program, contained as a test would be, and writes what they did as a contract. */
+export async function record(file: string, command: string[], scope: Scope): Promise<string> {
+  if (command.length === 0) throw new UsageError('Say what to run: wireproof terminal --record FILE -- COMMAND...');
+  if (existsSync(file)) throw new UsageError(`${file} exists already. Record to another file, or remove that one.`);
+  const own = borrowOwnTerminal(scope);
+  const { columns, rows } = own.size();
+  const run = shellLine(command);
+  // The person's own terminal answers the program's queries.
+  const session = await Session.open(
+    scope,
+    { command: ['/bin/sh', '-c', run], columns, rows },
+    { answerQueries: false },
+  );
+  const writer = new ScriptWriter(session);
+  const decoder = new StringDecoder();
+  session.onOutput = (text, echo) => {
+    own.write(text);
+    if (!echo) writer.printed(text);
+  };
+  own.listen({
+    input(bytes) {
+      writer.input(decoder.write(bytes));
+      session.pty.write(bytes);
+    },
+    resize(size) {
+      session.resize(size.columns, size.rows);
+      writer.resized(size.columns, size.rows);
+    },
+  });
+  const exited = new Promise<true>((resolve) => {
+    session.onChange = () => session.pty.exit && resolve(true);
+  });
+  await scope.wait('the end of the program', exited, { timeoutMs: Number.POSITIVE_INFINITY });
+  if (writer.steps.length === 0 && session.pty.exit?.code === 127) throw new UsageError(`${command[0]} was not found.`);
+  writer.ended(session.pty.exit);
+
+  const { level: sandbox, passEnv } = scope.sandbox ?? {};
+  const test = {
+    name: `${run} behaves as it did when it was recorded`,
+    id: 'recorded',
+    run,
+    size: `${columns}x${rows}`,
+    sandbox,
+    passEnv,
+  };
+  const contract = scope.redactor.value(
+    JSON.parse(JSON.stringify({ tests: [{ ...test, steps: writer.steps }] })) as Json,
+  );
+  const asYaml = async (): Promise<string> =>
+    (await import('yaml')).stringify(contract, { lineWidth: 0, blockQuote: false });
+  writeWholeFile(file, /\.jsonc?$/i.test(file) ? `${JSON.stringify(contract, null, 2)}\n` : await asYaml());
+  return [
+    `Wrote ${plural(writer.steps.length, 'step')} to ${file}. Take out what changes from run to run, then: ${shellLine(['wireproof', 'terminal', file])}`,
+    ...(writer.secrets.length > 0
+      ? [`What you typed in secret was not saved. Give it in ${writer.secrets.join(', ')}.`]
+      : []),
+  ].join('\n');
+}

@@ -1,0 +1,3 @@
+import { runTaskList } from './task-list.ts';
+
+runTaskList(process.argv[2]);

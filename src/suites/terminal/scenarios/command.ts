@@ -1,0 +1,34 @@
+import { isExpectedError, launch, type Scope, type Subprocess } from 'wireproof';
+import { plainText } from '../protocol/escapes.ts';
+import { DEFAULT_SESSION_SECONDS, type Program, TAIL_BYTES } from './driver.ts';
+import type { CommandRun } from './results.ts';
+
+/** Runs a shell line without a terminal, contained as a script would be. `onOutput` sees all that it prints. */
+export async function runShellLine(
+  scope: Scope,
+  { run, cwd, env, sandbox = { level: 'off' }, timeout = DEFAULT_SESSION_SECONDS }: Program,
+  onOutput?: (text: string) => void,
+): Promise<CommandRun> {
+  let child: Subprocess;
+  try {
+    child = await launch(scope, {
+      command: ['/bin/sh', '-c', 'exec /bin/sh -c "$1" </dev/null 2>&1', 'sh', run],
+      cwd,
+      env,
+      sandbox,
+    });
+  } catch (error) {
+    if (!isExpectedError(error)) throw error;
+    return { command: run, unfinished: `launch failure: ${error.message}`, tail: '', survivors: [] };
+  }
+  const redacted = scope.redactor.stream();
+  let tail = '';
+  child.stdout.setEncoding('utf8').on('data', (text: string) => {
+    onOutput?.(text);
+    tail = (tail + redacted.push(text)).slice(-TAIL_BYTES);
+  });
+  const exit = await scope.wait('the end of the command', child.exited, { timeoutMs: timeout * 1000 });
+  const survivors = await child.stop();
+  const ending = exit ? { code: exit.code, signal: exit.signal } : { unfinished: `timed out after ${timeout} s` };
+  return { command: run, ...ending, tail: plainText(tail + redacted.flush()), survivors };
+}

@@ -1,0 +1,59 @@
+import { randomUUID } from 'node:crypto';
+import { join, parse } from 'node:path';
+import { fileNamePart, isExpectedError, type Replay, type Scenario, type Scope } from 'wireproof';
+import type { Script, Test } from '../contract/test.ts';
+import { asciicastOf, outputOf } from '../protocol/transcript.ts';
+import { runShellLine } from './command.ts';
+import { runControl } from './control.ts';
+import { type Program, runScript } from './driver.ts';
+import { snapshotsIn } from './snapshots.ts';
+
+export type RunChoices = Pick<Program, 'searchFrom'> & { update?: boolean };
+
+/** Gives the names of the files that were written. A full disk costs the files, not the verdict. */
+function saveEvidence(scope: Scope, test: Test, replay: Replay): string[] {
+  const stem = `${fileNamePart(test.id).slice(0, 60)}-${randomUUID().slice(0, 8)}`;
+  const files = { [`${stem}.log`]: outputOf(replay), [`${stem}.cast`]: asciicastOf(replay, test.statement) };
+  return Object.entries(files).flatMap(([name, content]) => {
+    try {
+      return scope.attach(name, content) ?? [];
+    } catch (error) {
+      if (!isExpectedError(error)) throw error;
+      scope.notice(error.message);
+      return [];
+    }
+  });
+}
+
+async function play(scope: Scope, test: Test, { update, searchFrom }: RunChoices): Promise<void> {
+  if (test.kind === 'incomplete') return scope.observe('incomplete', test.missing);
+  if (test.kind === 'question') {
+    await scope.prompter.reportCheck({ id: test.id, text: test.question });
+    return;
+  }
+  const { dir, name } = parse(test.file ?? '');
+  const snapshots = snapshotsIn(join(dir, `${name}.snapshots`), update);
+  const subject =
+    test.kind === 'script' ? { ...test.script, searchFrom: test.script.searchFrom ?? searchFrom } : test.program;
+  if (test.kind === 'script') {
+    const result = await runScript(scope, subject as Script, snapshots, (step) => scope.observe('step', step));
+    scope.observe('script', { ...result, files: result.replay ? saveEvidence(scope, test, result.replay) : [] });
+  } else {
+    scope.observe('command', await runShellLine(scope, subject));
+  }
+  if (test.control) scope.observe('control', await runControl(scope, subject, test.control, snapshots));
+}
+
+/** Commands come first and run one at a time, since they often build what the scripts run. Questions come last. */
+export function scenariosOf(tests: readonly Test[], choices: RunChoices): Scenario[] {
+  const turn = { command: 0, incomplete: 1, script: 1, question: 2 };
+  return [...tests.entries()]
+    .sort(([, a], [, b]) => turn[a.kind] - turn[b.kind])
+    .map(([position, test]) => ({
+      id: test.id,
+      title: test.statement,
+      facts: { position },
+      alone: turn[test.kind] !== turn.script,
+      run: (scope) => play(scope, test, choices),
+    }));
+}

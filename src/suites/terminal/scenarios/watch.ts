@@ -1,0 +1,73 @@
+import type { Scope } from 'wireproof';
+import type { Session } from '../protocol/session.ts';
+import { describeEnd } from './describe.ts';
+import type { Failure } from './results.ts';
+
+/** A screen that has not changed for this long is taken to be fully drawn. */
+const QUIET_MS = 250;
+
+/** The waits of one step. Each ends with its condition, the program, the step's timeout or the session's deadline. */
+export class Watch {
+  readonly #scope: Scope;
+  readonly #session: Session;
+  readonly #limits: { stepMs: number; sessionMs: number; sessionEnd: number };
+  readonly #stepEnd: number;
+
+  constructor(scope: Scope, session: Session, limits: { stepMs: number; sessionMs: number; sessionEnd: number }) {
+    this.#scope = scope;
+    this.#session = session;
+    this.#limits = limits;
+    this.#stepEnd = performance.now() + limits.stepMs;
+  }
+
+  get sessionOver(): boolean {
+    return performance.now() > this.#limits.sessionEnd;
+  }
+
+  /** Gives the reason when the condition did not come true. It is tested at every change, never on a timer. */
+  async until(expected: string, holds: () => boolean): Promise<Failure | undefined> {
+    const session = this.#session;
+    const over = (): boolean => session.pty.closed && session.pty.exit !== undefined;
+    if (holds()) return undefined;
+    let met = false;
+    if (!over()) {
+      const settled = new Promise<true | undefined>((resolve) => {
+        session.onChange = () => {
+          met ||= holds();
+          if (met || over()) resolve(met || undefined);
+        };
+      });
+      const timeoutMs = Math.max(0, Math.min(this.#stepEnd, this.#limits.sessionEnd) - performance.now());
+      await this.#scope.wait(expected, settled, { timeoutMs });
+      session.onChange = () => {};
+    }
+    if (met) return undefined;
+    return over() ? { cause: 'program exited', expected, actual: describeEnd(session.pty.exit) } : this.late(expected);
+  }
+
+  /** For the two things that no output can announce: that a screen is complete, and that something stays away. */
+  async quiet(): Promise<Failure | undefined> {
+    const began = performance.now();
+    const end = Math.min(this.#stepEnd, this.#limits.sessionEnd);
+    while (!this.#session.pty.closed) {
+      const left = Math.max(began, this.#session.lastOutputAt) + QUIET_MS - performance.now();
+      if (left <= 0) break;
+      if (performance.now() > end) return this.late('a screen that stops changing');
+      await this.#scope.pause(left, 'a still screen');
+    }
+    return undefined;
+  }
+
+  late(expected: string): Failure {
+    const { stepMs, sessionMs, sessionEnd } = this.#limits;
+    const { exit } = this.#session.pty;
+    const ended = exit ? `; ${describeEnd(exit)}, but something that it started still holds the terminal` : '';
+    return sessionEnd <= this.#stepEnd
+      ? {
+          cause: 'session deadline',
+          expected,
+          actual: `the session's deadline of ${sessionMs / 1000} s passed${ended}`,
+        }
+      : { cause: 'timeout', expected, actual: `timed out after ${stepMs} ms${ended}` };
+  }
+}

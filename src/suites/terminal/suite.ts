@@ -1,0 +1,79 @@
+import { basename, parse } from 'node:path';
+import { bundledProgram, defineSuite, type Suite, shellLine, UsageError } from 'wireproof';
+import { checkOf, SURVIVORS } from './checks/statement.ts';
+import { loadContracts } from './contract/load.ts';
+import { summarise, type Test, type TestSummary } from './contract/test.ts';
+import { referenceTests } from './reference/contract.ts';
+import { DEFECTS } from './reference/defects.ts';
+import { SEARCH_STARTS } from './scenarios/driver.ts';
+import { type RunChoices, scenariosOf } from './scenarios/plan.ts';
+
+export interface TerminalOptions extends RunChoices {
+  /** Tests to run besides those in the files that `operands` names. */
+  tests?: Test[];
+}
+
+type Settings = { tests: TestSummary[] };
+
+export const terminalSuite: Suite<TerminalOptions, unknown, Settings> = defineSuite<TerminalOptions, unknown, Settings>(
+  {
+    name: 'terminal',
+    title: 'Tests REPLs, prompts and full-screen programs against contracts, on a real terminal.',
+    spec: { name: 'Terminal contracts', version: '1', url: 'https://invisible-island.net/xterm/ctlseqs/ctlseqs.html' },
+    usage: 'FILE...  or  --record FILE -- COMMAND...',
+    takesOperands: true,
+    flags: [
+      { flag: '--update', description: 'store the screen at each snapshot step' },
+      { flag: '--search-from <where>', description: 'where each expect starts to look', choices: SEARCH_STARTS },
+      {
+        flag: '--record <file>',
+        description: 'use the command yourself, and write what you did as a contract',
+        instead: async (file, command, scope) => (await import('./record/record.ts')).record(file, command, scope),
+      },
+    ],
+    // The field names and fixed values of our observations, which a typed secret must not replace.
+    vocabulary: [
+      'step text failure failed cause expected actual hint difference command exit code signal survivors name ended tail',
+      'screen columns rows cursor width style replay events files unfinished position answer question',
+      'valid defective outcome passed broke asExpected detail expectedFailure tests statement level description',
+    ].flatMap((words) => words.split(' ')),
+    // A run's checks come from its contracts. These are the demo's.
+    checks: referenceTests('').map(checkOf),
+    select: ({ tests }) => tests.map(checkOf),
+
+    async prepare({ operands: files = [], command, tests: given = [], update, searchFrom }) {
+      if (command)
+        throw new UsageError('A contract names the programs to run. Only --record takes a command after --.');
+      const tests = [...given, ...(await loadContracts(files))];
+      if (tests.length === 0) throw new UsageError('Name a contract: wireproof terminal FILE...');
+      const [file, another] = files;
+      return {
+        subject: {
+          name: file && !another ? parse(file).name : 'terminal',
+          contracts: files.map((path) => basename(path)),
+        },
+        settings: { tests: tests.map(summarise) },
+        plan: () => ({ scenarios: scenariosOf(tests, { update, searchFrom }) }),
+      };
+    },
+
+    summarize: (checks) =>
+      checks.flatMap(({ id, attachments = [] }) =>
+        attachments.flatMap((item) =>
+          item.kind === 'text' && item.title === SURVIVORS ? [`Survivors of ${id}: ${item.text}`] : [],
+        ),
+      ),
+
+    reference: {
+      defects: Object.entries(DEFECTS).map(([name, { description, check }]) => ({
+        name,
+        description,
+        caughtBy: [`demo.${check}`],
+      })),
+      options: (defect, { timeout = 3 }) => ({
+        tests: referenceTests(`exec ${shellLine([...bundledProgram('reference-terminal'), defect ?? ''])}`),
+        timeout,
+      }),
+    },
+  },
+);
