@@ -11,6 +11,8 @@ export interface Row extends Snippet {
   from?: Party;
   caption: string;
   deliberate?: string;
+  /** A finding points at it. */
+  cited?: boolean;
   /** How many events before this one the excerpt leaves out. */
   omittedBefore?: number;
 }
@@ -48,8 +50,13 @@ export class Excerpt {
     this.#keepRecent();
     for (const row of rows) {
       const known = this.#kept.get(row.seq);
-      if (!known?.row?.marked.length)
-        this.#kept.set(row.seq, { position: known?.position ?? -1, seq: row.seq, event: undefined, row });
+      if (!known?.row?.cited)
+        this.#kept.set(row.seq, {
+          position: known?.position ?? -1,
+          seq: row.seq,
+          event: undefined,
+          row: { ...row, cited: row === rows.at(-1) },
+        });
     }
     this.#pinned += this.#kept.size - before;
   }

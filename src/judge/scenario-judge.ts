@@ -11,6 +11,8 @@ interface Listener {
   owner: { broken: boolean; tally: Tally };
 }
 
+const BOOKKEEPING = new Set(['start', 'plan', 'shrunk', 'end']);
+
 /** Folds one scenario's events through the suite's interpreter and the checks that watch it. */
 export class ScenarioJudge {
   readonly excerpt = new Excerpt();
@@ -22,6 +24,7 @@ export class ScenarioJudge {
   readonly #interpreter: Listener['owner'];
   #event: RecordedEvent | undefined;
   #cutShort = false;
+  #hasEvidence = false;
 
   constructor(
     suite: AnySuite,
@@ -42,6 +45,7 @@ export class ScenarioJudge {
     this.excerpt.add(event, size);
     if (this.#cutShort || this.#interpreter.broken) return;
     this.#event = event;
+    this.#hasEvidence ||= !BOOKKEEPING.has(event.kind);
     if (event.kind !== 'end' || event.outcome === 'done') this.#dispatch(event.kind, event);
     else this.#leaveUndecided(event);
     // After a gap or an error of ours, a missing frame proves nothing about the subject.
@@ -97,7 +101,8 @@ export class ScenarioJudge {
 
   #rulingFor(tally: Tally): Ruling {
     const { group } = this.place;
-    const pass = (): void => tally.note('PASS', group);
+    // A scenario in which nothing happened breaks no rule, but earns no pass either.
+    const pass = (): void => tally.note(this.#hasEvidence ? 'PASS' : 'N/A', group);
     const fail = (fault: Fault): void => this.#report(tally, SEVERITY[(fault.basis ?? tally.check.basis).level], fault);
     return {
       pass,

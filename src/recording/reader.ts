@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { isObject } from '../data/json.ts';
+import { isObject, type JsonObject } from '../data/json.ts';
 import { messageOf, UsageError } from '../errors.ts';
 import { describeSize, limits } from '../limits.ts';
 import { Splitter, TOO_LONG } from '../link/lines.ts';
@@ -38,6 +38,39 @@ function parseOrNothing(text: string): unknown {
   }
 }
 
+const isText = (value: unknown): boolean => typeof value === 'string';
+const isOptionalText = (value: unknown): boolean => value === undefined || isText(value);
+const isListOf = (value: unknown, isItem: (item: JsonObject) => boolean): boolean =>
+  Array.isArray(value) && value.every(isItem);
+
+/** Looks only at what the engine itself relies on. A check that trips over the rest is a tool error. */
+function isEvent(event: unknown): event is RecordedEvent {
+  if (!isObject(event) || !isText(event.scenario) || typeof event.seq !== 'number' || typeof event.t !== 'number')
+    return false;
+  if (!isOptionalText(event.reason)) return false;
+  switch (event.kind) {
+    case 'start':
+      return isText(event.title) && isOptionalText(event.group);
+    case 'plan':
+      return (
+        isListOf(event.scenarios, isText) &&
+        isListOf(event.leftOut, isText) &&
+        isListOf(event.models, (model) => isListOf(model?.states, isText) && isListOf(model.steps, isText))
+      );
+    case 'shrunk':
+      return isText(event.check) && Array.isArray(event.body);
+    case 'malformed':
+      return isOptionalText(event.text) && isOptionalText(event.hex);
+    case 'close':
+      return isOptionalText(event.stderr);
+    case 'gap':
+    case 'error':
+      return isText(event.reason);
+    default:
+      return isText(event.kind);
+  }
+}
+
 export function readHeader(file: string): Header {
   const [first] = linesOf(file);
   const header = parseOrNothing(first?.text.trim() ?? '');
@@ -56,8 +89,8 @@ export function readEvents(file: string, onEvent: (event: RecordedEvent, size: n
   for (const { text, whole } of linesOf(file)) {
     if (++number === 1) continue;
     const event = parseOrNothing(text);
-    if (isObject(event) && typeof event.kind === 'string' && typeof event.scenario === 'string') {
-      onEvent(event as unknown as RecordedEvent, text.length);
+    if (isEvent(event)) {
+      onEvent(event, text.length);
     } else if (whole && text.trim()) {
       throw new UsageError(`${file}:${number}: this line is not a recorded event. The recording is damaged.`);
     }
