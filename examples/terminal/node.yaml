@@ -3,10 +3,10 @@ tests:
   - name: The Node REPL evaluates a line and remembers it
     run: node
     steps:
-      - expect: '> '
-      - line: '[1, 2, 3].map((n) => n * 7)'
-      - expect: '[ 7, 14, 21 ]'
-      - expect: '> '
+      - expect: "> "
+      - line: "[1, 2, 3].map((n) => n * 7)"
+      - expect: "[ 7, 14, 21 ]"
+      - expect: "> "
       - key: Up
       - screen: { pattern: '(?s)n \* 7.*n \* 7' }
       - key: Ctrl+U Ctrl+D

@@ -3,20 +3,20 @@ tests:
   - name: The Python REPL survives an error
     run: python3 -q
     steps:
-      - expect: '>>> '
+      - expect: ">>> "
       - line: 1 / 0
-      - expect: { pattern: '(?i)division by zero' }
-      - expect: '>>> '
+      - expect: { pattern: "(?i)division by zero" }
+      - expect: ">>> "
       - line: 2 ** 64
-      - expect: '18446744073709551616'
-      - expect: '>>> '
+      - expect: "18446744073709551616"
+      - expect: ">>> "
       - key: Ctrl+D
       - exit: 0
 
   - name: getpass reads a password
     run: python3 -c "import getpass; print(len(getpass.getpass()), 'characters')"
     steps:
-      - expect: 'Password: '
+      - expect: "Password: "
       - line: { secret: correct horse }
       - expect: 13 characters
       - absent: correct horse

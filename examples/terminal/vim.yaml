@@ -10,7 +10,7 @@ tests:
       - paste: "Hello, 世界\nfrom a paste"
       - screen: from a paste
       - key: Up Home
-      - send: 'Oh! '
+      - send: "Oh! "
       - snapshot: typing
       - key: Escape
       - send: ":wq\r"
