@@ -54,7 +54,11 @@ async function connect([command, ...args]) {
       waiting.set(++nextId, resolve);
       send({ id: nextId, method, params });
     });
-  await request('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'bench', version: '1' } });
+  await request('initialize', {
+    protocolVersion: '2025-06-18',
+    capabilities: {},
+    clientInfo: { name: 'bench', version: '1' },
+  });
   send({ method: 'notifications/initialized' });
   const call = (given = {}) => request('tools/call', { name: 'echo', arguments: { message: 'hello', ...given } });
   await call();
@@ -106,7 +110,9 @@ async function throughput() {
   figure("calls a second with 64 in flight, of the pipe's", share(hosted), { unit: '%', atLeast: 85, detail });
   figure('  with --record', share(recorded), { unit: '%' });
   const [pipeTrip, hostTrip] = (await callsPerSecond([pipe, host], 1, 3000)).map((rate) => 1e6 / rate);
-  figure("one round trip, times the pipe's", hostTrip / pipeTrip, { detail: `${rounded(hostTrip)} against ${rounded(pipeTrip)} µs` });
+  figure("one round trip, times the pipe's", hostTrip / pipeTrip, {
+    detail: `${rounded(hostTrip)} against ${rounded(pipeTrip)} µs`,
+  });
 }
 
 async function recovery(name, server) {
@@ -133,11 +139,15 @@ async function largeResult(name, given) {
   const [piped, hosted] = await inTurns([pipe, host], 5, async (command) => {
     const client = await connect(command);
     const ms = await timed(() => client.call(given));
-    if (command === host) megabytes = Math.max(megabytes, Number(/VmHWM:\s*(\d+)/.exec(linux(client.pid, 'status'))[1]) / 1024);
+    if (command === host)
+      megabytes = Math.max(megabytes, Number(/VmHWM:\s*(\d+)/.exec(linux(client.pid, 'status'))[1]) / 1024);
     await client.close();
     return ms;
   });
-  figure(`${name}, times the pipe's time`, hosted / piped, { atMost: 2, detail: `${rounded(hosted)} against ${rounded(piped)} ms` });
+  figure(`${name}, times the pipe's time`, hosted / piped, {
+    atMost: 2,
+    detail: `${rounded(hosted)} against ${rounded(piped)} ms`,
+  });
   figure("  the host's peak memory", megabytes, { unit: ' MB', atMost: 250 });
 }
 

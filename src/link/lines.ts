@@ -53,6 +53,15 @@ export class Splitter {
     return pieces;
   }
 
+  /** Like `push`, but pieces that lie wholly in this chunk stay joined, for a caller that decodes them in one go. */
+  pushJoined(chunk: Buffer): (Buffer | typeof TOO_LONG)[] {
+    const start = this.#length > 0 || this.#dropping ? chunk.indexOf(this.delimiter) + 1 : 0;
+    const end = chunk.lastIndexOf(this.delimiter);
+    if (end < start || end - start > this.longest) return this.push(chunk);
+    if (start === 0 && end === chunk.length - 1) return [chunk.subarray(0, end)];
+    return [...this.push(chunk.subarray(0, start)), chunk.subarray(start, end), ...this.push(chunk.subarray(end + 1))];
+  }
+
   /** Takes what has come since the last delimiter. */
   rest(): Buffer {
     const rest = Buffer.concat(this.#parts, this.#length);

@@ -13,10 +13,12 @@ export interface LineListener {
 
 /** Sees the traffic of one pipe, for the recording. */
 export interface Tap {
-  read(line: Buffer): void;
+  read(text: string, isUtf8: boolean): void;
   wrote(text: string): void;
   closed(end: { by: 'subject' | 'tool'; reason?: string; code?: number; signal?: string; stderr?: string }): void;
 }
+
+const LARGE_LINE = 2 ** 20;
 
 /** Lines in both directions. All that is sent in one turn of the event loop leaves in one write. */
 export class LinePipe {
@@ -46,12 +48,16 @@ export class LinePipe {
   }
 
   receive(chunk: Buffer): void {
-    for (const line of this.#splitter.push(chunk)) {
-      if (line === TOO_LONG) continue;
-      this.tap?.read(line);
-      const text = line.toString();
-      if (text.includes('\ufffd') && !isUtf8(line)) this.listener.undecodable(text);
-      else this.listener.line(text);
+    for (const lines of this.#splitter.pushJoined(chunk)) {
+      if (lines === TOO_LONG) continue;
+      if (isUtf8(lines)) for (const text of lines.toString().split('\n')) this.#read(text, true);
+      else {
+        const each = lines
+          .toString('latin1')
+          .split('\n')
+          .map((line) => Buffer.from(line, 'latin1'));
+        for (const line of each) this.#read(line.toString(), isUtf8(line));
+      }
     }
     this.listener.settled();
   }
@@ -63,6 +69,13 @@ export class LinePipe {
 
   send(text: string): void {
     this.tap?.wrote(text);
+    if (text.length > LARGE_LINE && this.output.writable) {
+      // Joining it to anything would copy it.
+      this.flush();
+      this.output.write(text);
+      this.output.write('\n');
+      return;
+    }
     if (!this.#unsent) process.nextTick(() => this.flush());
     this.#unsent += `${text}\n`;
     if (this.#unsent.length > this.output.writableHighWaterMark) this.flush();
@@ -77,5 +90,11 @@ export class LinePipe {
     if (wanted !== this.input.isPaused()) return;
     if (wanted) this.input.resume();
     else this.input.pause();
+  }
+
+  #read(text: string, isText: boolean): void {
+    this.tap?.read(text, isText);
+    if (isText) this.listener.line(text);
+    else this.listener.undecodable(text);
   }
 }

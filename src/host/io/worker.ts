@@ -15,6 +15,7 @@ import type { HostSettings } from '../settings.ts';
 import { type Intent, intentOf, intentOfEnds, intentOfText, parseTolerantly } from './damaged-lines.ts';
 import { type LineListener, LinePipe, type Tap } from './line-pipe.ts';
 import { relayToStderr } from './log.ts';
+import { quickResult } from './quick-result.ts';
 
 /** Why a worker is gone. */
 export interface Loss {
@@ -133,7 +134,7 @@ export class Worker implements LineListener {
   }
 
   line(text: string): void {
-    const frame = parseTolerantly(text);
+    const frame = quickResult(text) ?? parseTolerantly(text);
     if (frame.kind === 'invalid') this.#salvage(frame);
     else this.#deliver(frame);
   }
@@ -226,7 +227,7 @@ export class Worker implements LineListener {
     this.pipe.reading(true);
     const exit = await this.#child.exited;
     const last = this.pipe.unfinished();
-    if (last.length > 0) this.pipe.tap?.read(last);
+    if (last.length > 0) this.pipe.tap?.read(last.toString(), true);
     const frame = parseTolerantly(last.toString());
     if (frame.kind === 'invalid') this.#stray(frame.text);
     else this.#deliver(frame);

@@ -51,19 +51,20 @@ export class Agreement {
   }
 
   /** Learns from a request that succeeded, and gives the response to send to the client. */
-  accept(request: RequestFrame, { text, result }: ResponseFrame): string {
-    if (!result) return text;
+  accept(request: RequestFrame, response: ResponseFrame): string {
+    const { text, error } = response;
+    if (error) return text;
     const { method, params } = request;
     if (method === 'initialize') {
-      this.revision = String(result.protocolVersion);
+      this.revision = String(response.result?.protocolVersion);
       this.meta = undefined;
-      return this.#advertise(text, result);
+      return this.#advertise(response);
     }
     if (method === 'logging/setLevel' && typeof params?.level === 'string') this.logLevel = params.level;
     else if (method === 'resources/subscribe' && typeof params?.uri === 'string') this.uris.add(params.uri);
     else if (method === 'resources/unsubscribe') this.uris.delete(String(params?.uri));
-    else if (!this.revision && result.resultType) this.becomeModern(request);
-    return method === 'server/discover' && this.meta ? this.#advertise(text, result) : text;
+    else if (!this.revision && modernMeta(request) && response.result?.resultType) this.becomeModern(request);
+    return method === 'server/discover' && this.meta ? this.#advertise(response) : text;
   }
 
   /** Call it once the server has shown that it understood this request as a modern one. */
@@ -81,7 +82,8 @@ export class Agreement {
   }
 
   /** Any list can change at a reload, and capabilities cannot, so the client is told from the outset. */
-  #advertise(text: string, { capabilities }: JsonObject): string {
+  #advertise({ text, result }: ResponseFrame): string {
+    const capabilities = result?.capabilities;
     if (!isObject(capabilities)) return text;
     this.capabilities = capabilities;
     return FEATURES.reduce((edited, feature) => {

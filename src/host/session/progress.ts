@@ -1,5 +1,4 @@
 import * as v from 'valibot';
-import { at } from '../../suites/mcp/protocol/jsonrpc.ts';
 import { idAt, type NotificationFrame, type RequestFrame, type ResponseFrame } from '../kernel/frame.ts';
 
 export const savedProgress = v.array(v.tuple([v.string(), v.nullable(v.number())]));
@@ -36,7 +35,7 @@ export class Progress {
   end(request: RequestFrame, response?: ResponseFrame): void {
     const token = this.#highest.size > 0 ? tokenOf(request) : undefined;
     if (token === undefined) return;
-    if (!at(response?.result, 'task')) this.#highest.delete(token);
+    if (!request.params?.task || !response?.result?.task) this.#highest.delete(token);
     else if (this.#ofTasks.add(token).size > REMEMBERED_TASKS) {
       const [oldest = ''] = this.#ofTasks;
       this.#ofTasks.delete(oldest);

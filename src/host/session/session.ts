@@ -6,7 +6,14 @@ import type { Tap } from '../io/line-pipe.ts';
 import { log } from '../io/log.ts';
 import type { Loss, Worker, WorkerListener } from '../io/worker.ts';
 import { replaceAt } from '../json-text.ts';
-import { type Frame, idAt, type NotificationFrame, type RequestId, type ResponseFrame } from '../kernel/frame.ts';
+import {
+  type Frame,
+  idAt,
+  type NotificationFrame,
+  parseFrame,
+  type RequestId,
+  type ResponseFrame,
+} from '../kernel/frame.ts';
 import type { SessionKernel } from '../kernel/kernel.ts';
 import type { HostSettings } from '../settings.ts';
 import { Agreement, FEATURES, type Feature, savedAgreement } from './agreement.ts';
@@ -178,7 +185,7 @@ export class Session implements SessionParts, ClientListener, WorkerListener {
     const [meant, another] = requestsResembling(this.kernel, id);
     if (meant === undefined) log(`dropped a response to ${clip(id, 100)}, which is not an open request`);
     else if (another === undefined) {
-      this.#respond(incumbent, { ...response, id: meant, text: replaceAt(response.text, ['id'], meant) });
+      this.#respond(incumbent, parseFrame(replaceAt(response.text, ['id'], meant)) as ResponseFrame);
     } else {
       for (const candidate of requestsResembling(this.kernel, id)) {
         this.unusableResponse(incumbent.worker, candidate, 'the server rounds ids, and several open ones round alike');
