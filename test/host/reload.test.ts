@@ -81,9 +81,10 @@ test('--exclusive ends the old worker before it starts the new one', async () =>
   const host = await Hosted.legacy({ flags: ['--exclusive'], setup: { stubborn: true } });
   const old = await host.worker();
   host.setUp({});
-  host.process.kill('SIGHUP');
+  const reloaded = host.reload();
   await until(() => starts(host) === 2);
   expect(isAlive(old)).toBe(false);
+  await reloaded;
 });
 
 test('--watch builds and reloads, also after the folder was replaced, and a failed build changes nothing', async () => {

@@ -162,10 +162,13 @@ export class Supervisor {
       );
     }
     if (this.#over || (this.#handoverWanted && this.#leaveBy === undefined)) return;
+    const reloading = this.#reloadWanted;
     this.#reloadWanted = false;
     const started = await this.#start(false);
-    if (started instanceof Briefing) this.#session.adopt(started.worker);
-    else if (!this.#over) {
+    if (started instanceof Briefing) {
+      this.#session.adopt(started.worker);
+      if (reloading) log('reloaded the server');
+    } else if (!this.#over) {
       log(`the server ${started.cause}`);
       this.#failures++;
       this.#failedToStart(started, started.final);
@@ -196,7 +199,6 @@ export class Supervisor {
   }
 
   async #reload(incumbent: Incumbent): Promise<void> {
-    this.#reloadWanted = false;
     const session = this.#session;
     session.lists.trackAll(incumbent.catalogue);
     if (this.#options.settings.exclusive) {
@@ -204,6 +206,7 @@ export class Supervisor {
       if (!this.#over) await this.#stopWorkers('was stopped for a reload');
       return;
     }
+    this.#reloadWanted = false;
     const successor = await this.#start(true);
     const loss = successor instanceof Briefing ? await this.#switch(incumbent, successor) : successor;
     if (this.#over) return;

@@ -122,6 +122,18 @@ export class Hosted {
     return pid;
   }
 
+  kill(pid) {
+    try {
+      if (pid > 0) process.kill(pid, 'SIGKILL');
+    } catch {
+      // It has just been retired.
+    }
+  }
+
+  lastStarted() {
+    return Number(fs.readFileSync(join(this.folder, 'pid'), 'utf8'));
+  }
+
   ledger() {
     const file = join(this.folder, 'ledger.jsonl');
     const lines = fs.existsSync(file) ? fs.readFileSync(file, 'utf8').split('\n').slice(0, -1) : [];

@@ -16,6 +16,8 @@ const die = () => new Promise(() => process.stdout.write('', () => process.kill(
 const TAG = 'io.modelcontextprotocol/subscriptionId';
 
 note({ started: true });
+fs.writeFileSync(join(folder, `pid-${process.pid}`), `${process.pid}`);
+fs.renameSync(join(folder, `pid-${process.pid}`), join(folder, 'pid'));
 if (setup.broken) {
   console.error(setup.broken);
   process.exit(3);
