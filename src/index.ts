@@ -1,5 +1,6 @@
 // The public API: all that a suite may use. docs/writing-a-suite.md is its guide.
 
+export { type ByteDifference, byteDifference } from './data/byte-difference.ts';
 export {
   dig,
   isObject,
@@ -51,6 +52,7 @@ export {
   type ServerSentEvent,
   serveHttp,
 } from './link/http.ts';
+export { type ProxiedMessage, proxyHttp } from './link/http-proxy.ts';
 export { Splitter, TOO_LONG } from './link/lines.ts';
 export { type Link, type Receiver, streamLink, type Wire } from './link/link.ts';
 export type { ListenAddress } from './link/listen.ts';
@@ -65,9 +67,12 @@ export { connectWebSocket, listenWebSocket } from './link/websocket.ts';
 export { bundledProgram, tool } from './package.ts';
 export { copyFolder } from './process/copy-folder.ts';
 export type { Survivor } from './process/descendants.ts';
+export { Folder } from './process/folder.ts';
 export { describeExit, type Exit, failedToStart, type Launch, launch, type Subprocess } from './process/launch.ts';
+export { findReferenceProgram, type ReferenceProgram, scratchHome } from './process/reference-program.ts';
 export { type CommandResult, runCommand } from './process/run-command.ts';
 export { joinSandboxes, SANDBOX_LEVELS, type Sandbox, type SandboxLevel } from './process/sandbox.ts';
+export { reservePort, type ServerStart, startServer } from './process/server.ts';
 export type {
   CloseEvent,
   EndEvent,

@@ -90,8 +90,8 @@ function advice(fault: ShapeFault, schema: GenericSchema): string {
 export async function openUserFile(
   file: string,
   syntax: 'json' | 'yaml' = /\.jsonc?$/i.test(file) ? 'json' : 'yaml',
+  text: string = readUserText(file),
 ): Promise<UserFile> {
-  const text = readUserText(file);
   const refuse: Refuse = (offset, message) => {
     const lines = text.slice(0, offset).split(/\r\n?|\n/);
     return new UsageError(`${file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${message}`);
