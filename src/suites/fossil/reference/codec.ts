@@ -1,11 +1,11 @@
-import { parseArtifact, seal, writeArtifact, writeCard } from '../protocol/artifact.ts';
+import { type Card, parseArtifact, seal, writeArtifact, writeCard } from '../protocol/artifact.ts';
 import { applyDelta, deltaChecksum, type Segment, writeDelta } from '../protocol/delta.ts';
 import { has } from './defects.ts';
 
 export function rewrite(content: Buffer): Buffer {
   const artifact = parseArtifact(has('ignores-z-card') ? resealed(content) : content);
   if ('fault' in artifact) throw new Error(artifact.fault);
-  const cards = artifact.cards.filter(([letter]) => letter !== 'R' || !has('drops-r-card'));
+  const cards = artifact.cards.map((card): Card => (card[0] === 'R' ? ['R', rCard(card[1] ?? '')] : card));
   if (has('sorts-escaped')) return seal(cards.map(writeCard).sort().join(''));
   if (has('counts-characters')) {
     return seal(
@@ -13,6 +13,10 @@ export function rewrite(content: Buffer): Buffer {
     );
   }
   return writeArtifact(cards);
+}
+
+export function rCard(checksum: string): string {
+  return has('wrong-r-card') ? [...checksum].reverse().join('') : checksum;
 }
 
 function resealed(content: Buffer): Buffer {

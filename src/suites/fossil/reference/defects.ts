@@ -1,10 +1,10 @@
-/** Each way in which the reference subject can be told to go wrong, and the check that must notice. */
+/** Each way in which the reference subject can be told to go wrong, and the checks that must notice. */
 export const DEFECTS = {
   'uppercase-sha1': ['FOSSIL-S1', 'Prints SHA1 names in capitals.'],
   'counts-characters': ['FOSSIL-S2', "Counts a W card's text in characters, not bytes."],
-  'drops-r-card': ['FOSSIL-S3', 'Loses the R card of a check-in that it rewrites.'],
-  'wrong-delta-checksum': ['FOSSIL-S4', 'Ends each delta with a wrong checksum.'],
-  'serves-wrong-bytes': ['FOSSIL-S5', 'Serves a changed byte under the right name in a clone.'],
+  'wrong-r-card': ['FOSSIL-S3 FOSSIL-R-CARD', 'Writes each R card with its digits reversed.'],
+  'wrong-delta-checksum': ['FOSSIL-S4 FOSSIL-SYNC-CONTENT', 'Ends each delta with a wrong checksum.'],
+  'serves-wrong-bytes': ['FOSSIL-S5 FOSSIL-SYNC-CONTENT', 'Serves a changed byte under the right name in a clone.'],
   'trims-checkout': ['FOSSIL-S6', 'Drops the last newline of each file that it checks out.'],
   'pushes-no-files': ['FOSSIL-S7', 'Announces its artifacts in a push and never sends them.'],
   'pulls-once': ['FOSSIL-S8', 'Ends a pull after one round, before asking for anything.'],
@@ -31,8 +31,7 @@ export const DEFECTS = {
   'ignores-error-cards': ['FOSSIL-REPLY-ABORT', 'Carries on after an error card.'],
   'serves-any-project': ['FOSSIL-SERVE-REFUSAL', 'Answers a pull that names another project.'],
   'unescaped-message': ['FOSSIL-SYNC-CARDS', 'Sends a message card with spaces in its text.'],
-  'wrong-r-card': ['FOSSIL-R-CARD', 'Commits with an R card that leaves out the first file.'],
-} as const satisfies Record<string, readonly [check: string, description: string]>;
+} as const satisfies Record<string, readonly [checks: string, description: string]>;
 
 export type Defect = keyof typeof DEFECTS;
 

@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync }
 import { dirname } from 'node:path';
 import { type Artifact, argumentsOf, type Card, filesChecksum, filesOf, writeArtifact } from '../protocol/artifact.ts';
 import { escapeText } from '../protocol/names.ts';
+import { rCard } from './codec.ts';
 import { has } from './defects.ts';
 import { put, type Store, structural } from './store.ts';
 
@@ -39,7 +40,7 @@ export function commit(store: Store, message: string, user: string, newBranch?: 
     ['C', message],
     now(),
     ...files.map(([path, content]): Card => ['F', path, put(store, content)]),
-    ['R', filesChecksum(new Map(has('wrong-r-card') ? files.slice(1) : files))],
+    ['R', rCard(filesChecksum(new Map(files)))],
     ['U', user],
   ];
   const parent = store.checkedOut;

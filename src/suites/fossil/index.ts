@@ -1,0 +1,79 @@
+import { defineSuite, type SharedOptions, UsageError } from 'wireproof';
+import { loadAdapter } from './adapter/adapter-file.ts';
+import type { Adapter } from './adapter/operations.ts';
+import { loadPreset, PRESET_FILES, PRESETS, type Preset } from './adapter/presets.ts';
+import { CLIENT_CHECKS, s6, s7, s8 } from './checks/client.ts';
+import { FORMAT_CHECKS, s1, s2, s3, s4 } from './checks/formats.ts';
+import { SERVING_CHECKS, s5, s9 } from './checks/serving.ts';
+import { DOCUMENTS, interpret, type Topics } from './checks/topics.ts';
+import { WIRE_CHECKS } from './checks/wire.ts';
+import { referenceAdapter } from './reference/adapter.ts';
+import { DEFECTS } from './reference/defects.ts';
+import { planRun } from './scenarios/plan.ts';
+
+export type { Adapter, Operation } from './adapter/operations.ts';
+export { loadAdapter };
+
+export interface FossilOptions {
+  /** An adapter, or the path of its file. */
+  adapter?: Adapter | string;
+  preset?: Preset;
+  /** The fossil programs that confirm. The one on the PATH, unless given. */
+  fossil?: string[];
+}
+
+async function adapterOf({ adapter, preset, operands = [], command }: FossilOptions & SharedOptions): Promise<Adapter> {
+  const [given, ...more] = [adapter ?? [], operands].flat();
+  if (command) throw new UsageError("The subject's commands go in an adapter file, not after --.");
+  if (given && !preset && more.length === 0) return typeof given === 'string' ? loadAdapter(given) : given;
+  if (preset && PRESETS.includes(preset) && !given) return loadPreset(preset);
+  throw new UsageError(
+    `Name one adapter file, or one of --preset ${PRESETS.join(', ')}. For adapters to copy: wireproof list fossil --presets`,
+  );
+}
+
+export const fossilSuite = defineSuite<FossilOptions, Topics, null>({
+  name: 'fossil',
+  title: 'Has the real fossil confirm an implementation of its artifacts, deltas and sync protocol.',
+  spec: { name: 'Fossil file, delta and sync formats', version: 'trunk', url: DOCUMENTS.fileFormat },
+  usage: '[ADAPTER | --preset NAME]',
+  takesOperands: true,
+  flags: [
+    { flag: '--preset <name>', description: 'a built-in adapter', choices: PRESETS },
+    {
+      flag: '--fossil <path>',
+      description: 'the fossil that confirms; repeat it for several versions',
+      repeatable: true,
+    },
+  ],
+  timeout: 30,
+  vocabulary: ['trunk', 'branch', 'login', 'error', 'igot', 'gimme', 'cfile', 'subject', 'fossil', 'checked', 'errors'],
+  checks: [s1, s2, s3, s4, s5, s6, s7, s8, s9, ...FORMAT_CHECKS, ...SERVING_CHECKS, ...CLIENT_CHECKS, ...WIRE_CHECKS],
+  interpret,
+  async prepare(options) {
+    const adapter = await adapterOf(options);
+    return {
+      subject: { name: adapter.name, operations: Object.keys(adapter.operations) },
+      settings: null,
+      parties: { subject: adapter.name, tool: 'fossil' },
+      plan: (setup) => planRun(setup, adapter, options.fossil?.length ? options.fossil : ['fossil']),
+    };
+  },
+  summarize: (_checks, _settings, { confirmedBy }) => [confirmedBy ?? []].flat().map((it) => `Confirmed against ${it}`),
+  reference: {
+    defects: Object.entries(DEFECTS).map(([name, [ids, description]]) => ({
+      name,
+      description,
+      caughtBy: ids.split(' '),
+    })),
+    options: (defect) => ({ adapter: referenceAdapter(defect) }),
+  },
+  listings: {
+    presets: {
+      description: 'print the built-in adapter files instead',
+      load: async () => ({ data: PRESET_FILES, text: Object.values(PRESET_FILES).join('---\n') }),
+    },
+  },
+});
+
+export default fossilSuite;

@@ -1,0 +1,99 @@
+import {
+  byteDifference,
+  type CommandResult,
+  clip,
+  type Exit,
+  type Json,
+  type Launch,
+  type Scope,
+  type Subprocess,
+  startServer,
+} from 'wireproof';
+import type { Ending, Evidence } from '../protocol/evidence.ts';
+import type { Party } from '../protocol/ledger.ts';
+
+/** Unwinds a scenario whose next step has nothing to work on. The reason is already in the recording. */
+export class Halt extends Error {}
+
+export interface Server {
+  port: number;
+  stop(): Promise<unknown>;
+}
+
+const SAID_CHARACTERS = 4000;
+
+/** A program's output as a terminal would leave it, less the password that fossil gives each new repository. */
+export function wordsOf(output: string): string {
+  return output
+    .replace(/^[^\n]*\r(?!\n|$)/gm, '')
+    .replace(/(password is ")[^"]*/g, '$1REDACTED')
+    .trim();
+}
+
+/** Records a scenario's evidence in the forms that the checks read. */
+export class Notes {
+  constructor(readonly scope: Scope) {}
+
+  add<Name extends keyof Evidence>(name: Name, body: Evidence[Name]): void {
+    this.scope.observe(name, body as Json);
+  }
+
+  bytes(what: string, expected: Buffer, actual: Buffer | undefined, fossilSaid?: string): void {
+    const outcome = actual ? { difference: byteDifference(expected, actual) } : { absent: true };
+    this.add('bytes', { what, size: expected.length, ...outcome, fossilSaid });
+  }
+
+  unproven(reason: string): never {
+    this.add('unproven', { reason });
+    throw new Halt();
+  }
+
+  /** Records a command, and halts unless it succeeded or was allowed to fail. */
+  command(by: Party, action: string, result: CommandResult, said: string, mayFail?: boolean): void {
+    const { commandLine, timedOut, ms } = result;
+    this.add('command', { ...this.#ending(by, action, commandLine, result, said, ms), timedOut, mayFail });
+    if (timedOut || result.signal || (result.code !== 0 && !mayFail)) throw new Halt();
+  }
+
+  /** Runs each input as a part of its own, so that one which halts does not hide the others. */
+  async parts<Input extends { label: string }>(
+    inputs: readonly Input[],
+    run: (input: Input) => Promise<void>,
+  ): Promise<void> {
+    for (const input of inputs) {
+      this.add('part', { label: input.label });
+      await run(input).catch((error) => {
+        if (!(error instanceof Halt) || this.scope.timeouts > 0) throw error;
+      });
+    }
+  }
+
+  async server(by: Party, launchOn: (port: number) => Launch): Promise<Server> {
+    const { child, port, listening, exit, ms } = await startServer(this.scope, launchOn);
+    if (!listening) {
+      this.#serverEnded(by, child, exit, ms, false);
+      throw new Halt();
+    }
+    this.add('command', this.#ending(by, 'serve', child.commandLine, { code: 0 }, `listening on port ${port}`, ms));
+    let stopping = false;
+    this.scope.defer(() => (stopping = true));
+    void child.exited.then((ending) => stopping || this.#serverEnded(by, child, ending, 0, true));
+    return {
+      port,
+      stop: () => {
+        stopping = true;
+        return child.stop();
+      },
+    };
+  }
+
+  #serverEnded(by: Party, child: Subprocess, exit: Exit | undefined, ms: number, listened: boolean): void {
+    const ending = this.#ending(by, 'serve', child.commandLine, exit ?? {}, wordsOf(child.stderr()), ms);
+    this.add('server', { ...ending, timedOut: !exit, listened });
+  }
+
+  #ending(by: Party, action: string, line: string, exit: Partial<Exit>, said: string, ms: number): Ending {
+    const words = clip(this.scope.redactor.text(said), SAID_CHARACTERS);
+    return { by, action, line, status: exit.code, signal: exit.signal, said: words, ms: Math.round(ms * 10) / 10 };
+  }
+}

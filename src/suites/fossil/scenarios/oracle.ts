@@ -1,0 +1,150 @@
+import { describeExit, type Folder, type Launch, parseJson, runCommand, scratchHome } from 'wireproof';
+import type { Files } from '../protocol/names.ts';
+import { type Notes, type Server, wordsOf } from './notes.ts';
+
+/** A check-in as fossil understands it. */
+export type Understood = {
+  message: string;
+  branch: string | null;
+  parents: string[];
+  tags: string[];
+  files: Record<string, string>;
+};
+
+const HISTORY = `SELECT json_group_array(json_object(
+  'message', comment,
+  'branch', (SELECT value FROM tagxref JOIN tag USING(tagid) WHERE rid=objid AND tagtype>0 AND tagname='branch'),
+  'parents', json((SELECT json_group_array(p.comment) FROM plink JOIN event p ON p.objid=pid WHERE cid=event.objid)),
+  'tags', json((SELECT json_group_array(substr(tagname, 5)) FROM tagxref JOIN tag USING(tagid)
+                WHERE rid=objid AND tagtype>0 AND tagname GLOB 'sym-*')),
+  'files', json((SELECT json_group_object(filename, f.uuid) FROM files_of_checkin(blob.uuid) f))
+)) FROM event JOIN blob ON blob.rid=objid WHERE type='ci'`;
+
+/** One repository of the real fossil. Its exit status proves nothing, so its words are recorded for the checks. */
+export class Oracle {
+  readonly #program: string;
+  readonly #notes: Notes;
+  readonly #home: Folder;
+  readonly #repository: string;
+  /** Until the subject's bytes reach it, a failure of this repository is a fault of ours. */
+  #holdsSubjectsWork = false;
+
+  constructor(program: string, notes: Notes, scratch: Folder) {
+    this.#program = program;
+    this.#notes = notes;
+    this.#home = scratch.child('fossil');
+    this.#repository = this.#home.at('repository.fossil');
+  }
+
+  /** What fossil says of an artifact, and whether that is that it is well formed. */
+  parse(content: Buffer): Promise<string> {
+    return this.#run(['test-parse-manifest', this.#home.write('artifact', content)]);
+  }
+
+  async nameOf(algorithm: string, content: Buffer): Promise<string> {
+    const said = await this.#run([algorithm === 'sha1' ? 'sha1sum' : 'sha3sum', this.#home.write('named', content)]);
+    return said.split(/\s/)[0] ?? '';
+  }
+
+  async applyDelta(source: Buffer, delta: Buffer): Promise<{ target: Buffer | undefined; said: string }> {
+    this.#holdsSubjectsWork = true;
+    const inputs = [this.#home.write('source', source), this.#home.write('delta', delta)];
+    const said = await this.#run(['test-delta-apply', ...inputs, 'target']);
+    return { target: this.#home.read('target'), said };
+  }
+
+  async init(): Promise<void> {
+    await this.#run(['init', this.#repository]);
+  }
+
+  /** Builds the repository from artifacts. Unlike merely storing them, this makes history of those that are valid. */
+  async reconstruct(artifacts: ReadonlyMap<string, Buffer>): Promise<void> {
+    const folder = this.#home.child('artifacts');
+    for (const [name, content] of artifacts) folder.write(name, content);
+    await this.#run(['reconstruct', this.#repository, folder.path]);
+  }
+
+  async clone(url: string): Promise<void> {
+    this.#holdsSubjectsWork = true;
+    await this.#run(['clone', '--once', url, this.#repository]);
+  }
+
+  /** What came of it has to be read from the repositories: fossil may exit with 0 when it was refused. */
+  sync(direction: 'push' | 'pull', url: string, ...flags: string[]): Promise<string> {
+    return this.#run([direction, '--once', ...flags, '-R', this.#repository, url], this.#home, true);
+  }
+
+  /** Commits on trunk, with SHA3 names whatever hash the repository has used so far. */
+  async commit(message: string, files: Files): Promise<void> {
+    await this.#run(['hash-policy', 'sha3', '-R', this.#repository]);
+    const { folder } = await this.open();
+    for (const [path, content] of files) folder.write(path, content);
+    await this.#run(['add', '--dotfiles', '.'], folder);
+    await this.#run(['commit', '--hash', '--nosync', '--no-warnings', '-m', message], folder);
+  }
+
+  /** A fresh checkout of a branch, or of what fossil opens when it is told nothing. */
+  async open(branch?: string): Promise<{ folder: Folder; said: string }> {
+    const folder = this.#home.child('checkout');
+    return {
+      folder,
+      said: await this.#run(['open', '--nosync', this.#repository, ...(branch ? [branch] : [])], folder),
+    };
+  }
+
+  async addUser(user: string, password: string): Promise<void> {
+    await this.#run(['user', 'new', '-R', this.#repository, user, '', password]);
+    await this.#run(['user', 'capabilities', '-R', this.#repository, user, 'io']);
+  }
+
+  async serve({ anyoneMayPush = false, roundBytes = 5_000_000 } = {}): Promise<Server> {
+    // The back office would outlive the server that started it.
+    await this.query(`REPLACE INTO config(name, value, mtime)
+      VALUES('backoffice-disable', 1, now()), ('max-download', ${roundBytes}, now());
+      UPDATE user SET cap='${anyoneMayPush ? 'gio' : 'go'}' WHERE login='nobody'`);
+    this.#holdsSubjectsWork = true;
+    return this.#notes.server('fossil', (port) =>
+      this.#launch(['server', '--localhost', '--nojail', '--port', `${port}`, this.#repository], this.#home),
+    );
+  }
+
+  /** Empty for a phantom, and undefined for a name that fossil has never heard. */
+  async artifact(name: string): Promise<Buffer | undefined> {
+    this.#home.remove('read');
+    await this.#run(['artifact', '-R', this.#repository, name, 'read'], this.#home, true);
+    return this.#home.read('read');
+  }
+
+  /** A clone verifies no hash, so this follows every transfer. */
+  async verify(mayLack: string[] = []): Promise<void> {
+    this.#notes.add('integrity', { fossilSaid: await this.#run(['test-integrity', '-R', this.#repository]), mayLack });
+  }
+
+  /** The check-ins after a rebuild, which derives them afresh from the artifacts alone. */
+  async history(): Promise<Understood[]> {
+    await this.#run(['rebuild', this.#repository]);
+    const said = await this.query(HISTORY);
+    const parsed = parseJson(said);
+    if (!('value' in parsed)) throw new Error(`fossil did not give its history as JSON: ${said}`);
+    return parsed.value as Understood[];
+  }
+
+  query(sql: string): Promise<string> {
+    return this.#run(['sql', '-R', this.#repository, '.mode list', sql.replace(/\s+/g, ' ')]);
+  }
+
+  async #run(args: string[], cwd = this.#home, mayFail = false): Promise<string> {
+    const result = await runCommand(this.#notes.scope, this.#launch(args, cwd));
+    const said = wordsOf(`${result.stdout}\n${result.stderr}`);
+    if (result.code !== 0 && !mayFail && !this.#holdsSubjectsWork) {
+      throw new Error(`${result.commandLine} ${result.timedOut ? 'ran out of time' : describeExit(result)}: ${said}`);
+    }
+    this.#notes.command('fossil', args[0] ?? '', result, said, mayFail || undefined);
+    return said;
+  }
+
+  #launch(args: string[], cwd: Folder): Launch {
+    const env = { ...scratchHome(this.#home.path), FOSSIL_HOME: this.#home.path };
+    return { command: [this.#program, ...args], cwd: cwd.path, env, inheritEnv: false };
+  }
+}
