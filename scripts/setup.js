@@ -9,6 +9,7 @@ const SYSTEM_PACKAGES = {
   python3: 'command -v python3',
   vim: 'command -v vim',
   chromium: 'command -v chromium',
+  fossil: 'command -v fossil',
   'redis-server': 'command -v redis-server',
 };
 

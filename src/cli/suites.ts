@@ -13,6 +13,10 @@ export const SUITES: Record<string, { summary: string; load(): Promise<{ default
     summary: 'test a REPL, prompt or full-screen program',
     load: () => import('../suites/terminal/index.ts'),
   },
+  fossil: {
+    summary: 'have the real fossil confirm an implementation',
+    load: () => import('../suites/fossil/index.ts'),
+  },
 };
 
 function moduleFile(name: string): string {
