@@ -35,8 +35,10 @@ test('stray output goes to stderr, with or without a newline, and never costs a 
   ];
   for (const print of strays) expect((await host.call('write', { print })).result).toBeDefined();
   expect((await host.call('write', { print: 'caf\xe9', encoding: 'latin1' })).result).toBeDefined();
+  const before = `{"result":{},"jsonrpc":"2.0","id":"before"}from another thread\n`;
+  expect((await host.call('write', { print: before, hang: true }, 'before')).result).toEqual({});
   const half = await host.call('read', { key: 'k', once: 'die-after', print: '{"jsonrpc":"2.0","resu' });
-  expect([half.error, host.messages.length]).toEqual([undefined, 8]);
+  expect([half.error, host.messages.length]).toEqual([undefined, 9]);
   await host.said('banner\nworking {"a": "\n{"level":"info"}\n{"level":"warn"}\n');
 });
 

@@ -2,8 +2,6 @@ import { describe, expect, test } from 'vitest';
 import { until } from '../support/command.ts';
 import { Hosted } from './support/hosted.ts';
 
-const count = (items, wanted) => items.filter((item) => item === wanted).length;
-
 test('after a crash the session is restored first, then safe calls are replayed in order, and no others', async () => {
   const host = await Hosted.legacy({
     setup: { tools: [{ name: 'marked', annotations: { readOnlyHint: true }, _meta: { 'wireproof/replay': 'never' } }] },
@@ -41,7 +39,7 @@ test('after a crash the session is restored first, then safe calls are replayed 
 
 test('configuration overrides hints, and a replay needs the consent of the new server too', async () => {
   const host = await Hosted.legacy({
-    config: { tools: { write: 'convergent', check: { replay: 'never' } } },
+    config: { tools: { reed: 'never', write: 'convergent', check: { replay: 'never' } } },
     setup: { probe: 'silent' },
   });
   const calls = ['write', 'check', 'put'].map((name) => host.call(name, { key: name, once: 'hang' }));
@@ -50,6 +48,7 @@ test('configuration overrides hints, and a replay needs the consent of the new s
   await host.killWorker();
   expect((await Promise.all(calls)).map(({ error }) => error?.code)).toEqual([undefined, -32094, -32094]);
   expect(host.effects()).toEqual(['write', 'put', 'write']);
+  await host.said('the tool reed, which the server does not list. Did you mean read?');
 });
 
 test('a request that keeps killing the worker spends its own budget, and not that of its neighbours', async () => {
@@ -127,7 +126,7 @@ describe('a server that cannot start', () => {
     expect(error.message).toMatch(/exited with status 3.*no database at REDACTED/s);
     expect(error.data.stderr).toContain('no database');
     host.setUp({});
-    expect((await host.initialize()).result.serverInfo.name).toBe('worker');
+    expect((await until(async () => (await host.initialize()).result)).serverInfo.name).toBe('worker');
   });
 
   test('again says that waiting calls did not run, until it is mended', async () => {
@@ -140,8 +139,8 @@ describe('a server that cannot start', () => {
       data: { reason: 'server-unavailable', mayHaveRun: false, stderr: 'syntax error' },
     });
     host.setUp({});
-    await host.call('write', { key: 'b' });
-    expect(count(host.effects(), 'a') + count(host.effects(), 'b')).toBe(1);
+    await until(async () => (await host.call('write', { key: 'b' })).result);
+    expect(host.effects()).toEqual(['b']);
   });
 
   test.each([

@@ -1,5 +1,6 @@
 import { at, isObject } from '../../suites/mcp/protocol/jsonrpc.ts';
-import { withoutNulls } from '../json-text.ts';
+import { endOfValidJson } from '../json-check.ts';
+import { trailingObject, withoutNulls } from '../json-text.ts';
 import { type Frame, type InvalidFrame, idAt, parseFrame, type RequestId } from '../kernel/frame.ts';
 
 /** Some serialisers write null for a member that should be absent, and peers put up with it, so the host mends it. */
@@ -8,6 +9,28 @@ export function parseTolerantly(text: string): Frame | InvalidFrame {
   if (frame.kind !== 'invalid' || !isObject(frame.value)) return frame;
   const mended = parseFrame(withoutNulls(text, ['params', 'result', 'error']));
   return mended.kind === 'invalid' ? frame : mended;
+}
+
+/**
+ * Finds the frames in a line that is not JSON. Text printed without a newline ends up in front of the next frame, and
+ * text from another thread can come between a frame and its newline.
+ */
+export function framesAmidText(text: string, isEcho: (frame: Frame) => boolean): { frames: Frame[]; stray: string } {
+  const frameIn = (source: string): Frame | undefined => {
+    const frame = parseTolerantly(source);
+    return frame.kind === 'invalid' || isEcho(frame) ? undefined : frame;
+  };
+  const frames: Frame[] = [];
+  let stray = text;
+  for (let span = trailingObject(stray); span; span = trailingObject(stray)) {
+    const frame = frameIn(stray.slice(span.start, span.end));
+    if (!frame) break;
+    frames.push(frame);
+    stray = stray.slice(0, span.start);
+  }
+  const first = frameIn(stray.slice(0, Math.max(0, endOfValidJson(stray, 0))));
+  if (!first) return { frames: frames.reverse(), stray };
+  return { frames: [first, ...frames.reverse()], stray: stray.slice(endOfValidJson(stray, 0)) };
 }
 
 /** What a line that cannot be forwarded was meant to be, so that nobody waits for it in vain. */

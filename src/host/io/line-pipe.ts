@@ -6,6 +6,8 @@ export interface LineListener {
   line(text: string): void;
   /** A line that is not UTF-8, with the bad bytes replaced. */
   undecodable(text: string): void;
+  /** A line has passed the limit. `oversized` follows if it ever ends. */
+  overflowing?(): void;
   oversized(ends: Ends): void;
   /** A read has been handled, or the other side has caught up with our writes. */
   settled(): void;
@@ -13,7 +15,7 @@ export interface LineListener {
 
 /** Sees the traffic of one pipe, for the recording. */
 export interface Tap {
-  read(text: string, isUtf8: boolean): void;
+  read(line: string | Buffer): void;
   wrote(text: string): void;
   closed(end: { by: 'subject' | 'tool'; reason?: string; code?: number; signal?: string; stderr?: string }): void;
 }
@@ -23,6 +25,7 @@ const LARGE_LINE = 2 ** 20;
 /** Lines in both directions. All that is sent in one turn of the event loop leaves in one write. */
 export class LinePipe {
   readonly #splitter: Splitter;
+  readonly #dropped: Ends[] = [];
   #unsent = '';
 
   constructor(
@@ -32,7 +35,7 @@ export class LinePipe {
     readonly listener: LineListener,
     readonly tap: Tap | undefined,
   ) {
-    this.#splitter = new Splitter(longest, undefined, (ends) => listener.oversized(ends));
+    this.#splitter = new Splitter(longest, undefined, (ends) => this.#dropped.push(ends));
     input.on('data', (chunk: Buffer) => this.receive(chunk));
     output.on('drain', () => listener.settled());
   }
@@ -49,16 +52,16 @@ export class LinePipe {
 
   receive(chunk: Buffer): void {
     for (const lines of this.#splitter.pushJoined(chunk)) {
-      if (lines === TOO_LONG) continue;
-      if (isUtf8(lines)) for (const text of lines.toString().split('\n')) this.#read(text, true);
+      if (lines === TOO_LONG) this.listener.overflowing?.();
+      else if (isUtf8(lines)) for (const text of lines.toString().split('\n')) this.#read(text);
       else {
-        const each = lines
-          .toString('latin1')
-          .split('\n')
-          .map((line) => Buffer.from(line, 'latin1'));
-        for (const line of each) this.#read(line.toString(), isUtf8(line));
+        for (const bytes of lines.toString('latin1').split('\n')) {
+          const line = Buffer.from(bytes, 'latin1');
+          this.#read(isUtf8(line) ? line.toString() : line);
+        }
       }
     }
+    while (this.#dropped.length > 0) this.listener.oversized(this.#dropped.shift() as Ends);
     this.listener.settled();
   }
 
@@ -92,9 +95,9 @@ export class LinePipe {
     else this.input.pause();
   }
 
-  #read(text: string, isText: boolean): void {
-    this.tap?.read(text, isText);
-    if (isText) this.listener.line(text);
-    else this.listener.undecodable(text);
+  #read(line: string | Buffer): void {
+    this.tap?.read(line);
+    if (typeof line === 'string') this.listener.line(line);
+    else this.listener.undecodable(line.toString());
   }
 }

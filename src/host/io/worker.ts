@@ -12,7 +12,7 @@ import { REVISIONS } from '../../suites/mcp/protocol/revisions.ts';
 import { itemTexts, trailingObject } from '../json-text.ts';
 import type { Frame, InvalidFrame, RequestId, ResponseFrame } from '../kernel/frame.ts';
 import type { HostSettings } from '../settings.ts';
-import { type Intent, intentOf, intentOfEnds, intentOfText, parseTolerantly } from './damaged-lines.ts';
+import { framesAmidText, type Intent, intentOf, intentOfEnds, intentOfText, parseTolerantly } from './damaged-lines.ts';
 import { type LineListener, LinePipe, type Tap } from './line-pipe.ts';
 import { relayToStderr } from './log.ts';
 import { quickResult } from './quick-result.ts';
@@ -40,6 +40,7 @@ export interface WorkerOptions {
 
 const EXIT_AFTER_STDOUT_MS = 500;
 const SIGTERM_GRACE_MS = 1000;
+const END_OF_LONG_LINE_MS = 10_000;
 const REMEMBERED_FOR_ECHO = 32;
 
 /** One run of the server's command. */
@@ -62,6 +63,7 @@ export class Worker implements LineListener {
   #questions = 0;
   #cause: string | undefined;
   #cancelSilence: (() => void) | undefined;
+  #cancelOverflow: (() => void) | undefined;
 
   static async start(options: WorkerOptions): Promise<Worker> {
     const { settings, redactor } = options;
@@ -147,7 +149,14 @@ export class Worker implements LineListener {
     else this.#refuse(text, intentOfText(text.slice(span?.start)), 'it is not UTF-8');
   }
 
+  overflowing(): void {
+    this.#cancelOverflow = afterPendingInput(END_OF_LONG_LINE_MS, () =>
+      this.kill('was restarted for a line without end'),
+    );
+  }
+
   oversized({ head, tail }: Ends): void {
+    this.#cancelOverflow?.();
     const problem = `it is over the limit of ${describeSize(this.#options.settings.limits.frameBytes)}`;
     const intent = intentOfEnds(head.toString(), tail.toString());
     this.#refuse(`wireproof host: dropped a line from the server: ${problem}`, intent, problem);
@@ -179,18 +188,10 @@ export class Worker implements LineListener {
       for (const member of members) this.#deliver(member);
       return;
     }
-    // Text printed without a newline ends up in front of the next frame, and so does a frame without one.
-    const found: Frame[] = [];
-    let stray = text;
-    for (let span = trailingObject(stray); span && value === undefined; span = trailingObject(stray)) {
-      const frame = parseTolerantly(stray.slice(span.start, span.end));
-      if (frame.kind === 'invalid' || this.#isEcho(frame)) break;
-      found.push(frame);
-      stray = stray.slice(0, span.start);
-    }
-    if (found.length === 0) this.#refuse(text, intentOf(invalid), invalid.problem);
+    const { frames, stray } = framesAmidText(value === undefined ? text : '', (frame) => this.#isEcho(frame));
+    if (frames.length === 0) this.#refuse(text, intentOf(invalid), invalid.problem);
     else this.#stray(stray);
-    for (const frame of found.reverse()) this.#deliver(frame);
+    for (const frame of frames) this.#deliver(frame);
   }
 
   /** A server that logs what it receives to stdout writes lines that end in the client's frames. */
@@ -227,7 +228,7 @@ export class Worker implements LineListener {
     this.pipe.reading(true);
     const exit = await this.#child.exited;
     const last = this.pipe.unfinished();
-    if (last.length > 0) this.pipe.tap?.read(last.toString(), true);
+    if (last.length > 0) this.pipe.tap?.read(last);
     const frame = parseTolerantly(last.toString());
     if (frame.kind === 'invalid') this.#stray(frame.text);
     else this.#deliver(frame);

@@ -49,7 +49,7 @@ export class Catalogue {
 
   constructor(
     readonly worker: Worker,
-    readonly onTools: () => void,
+    readonly onTools: (tools: Map<unknown, ToolFacts>) => void,
   ) {}
 
   digest(list: List, meta: JsonObject | undefined): Promise<string | undefined> {
@@ -62,19 +62,19 @@ export class Catalogue {
       void within(entry.digest, CALLS_WAIT_MS).then(() => {
         // Even a list that went stale on its way lets calls go, or a server that keeps changing it would block them.
         this.tools ??= new Map();
-        this.onTools();
+        this.onTools(this.tools);
       });
     }
     return entry.digest;
   }
 
-  /** Whether calls in this revision should have the tools read first. */
+  /** Whether the tools have yet to be asked for, on behalf of a call with these params. */
   lacksTools(params: JsonObject | undefined): boolean {
     if (this.tools?.size === 0) {
       const refusedIn = this.#entries.get('tools/list')?.refusedIn;
       if (refusedIn && refusedIn !== (at(params, '_meta', META.protocolVersion) ?? 'legacy')) this.forget('tools');
     }
-    return !this.tools;
+    return !this.#entries.has('tools/list');
   }
 
   forget(feature: Feature): void {

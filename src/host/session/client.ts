@@ -89,7 +89,7 @@ export class Client implements LineListener {
   /** Stops reading for good. */
   save(): SavedClient {
     const { input } = this.pipe;
-    input.removeAllListeners('data');
+    input.pause().removeAllListeners('data');
     const unread = Buffer.concat([this.pipe.unfinished(), input.read() ?? Buffer.alloc(0)]).toString('base64');
     input.destroy();
     return {

@@ -20,7 +20,7 @@ import type { Streams } from './streams.ts';
 export interface Incumbent {
   worker: Worker;
   catalogue: Catalogue;
-  /** Whether the queue has moved since it took over. */
+  /** Whether it was sent a request of the client, or a probe. */
   advanced: boolean;
   /** Whether it has answered a request of the client. */
   answered: boolean;
@@ -77,7 +77,6 @@ export class Dispatcher {
     while (kernel.queuedCount > 0) {
       const incumbent = this.#ready();
       if (!incumbent || !this.#advance(incumbent)) return;
-      incumbent.advanced = true;
     }
   }
 
@@ -164,10 +163,12 @@ export class Dispatcher {
 
   #contractOf({ catalogue }: Incumbent, call: RequestFrame, tool: string): ReplayContract | undefined {
     const { agreement, lists, settings } = this.session;
-    if (agreement.mayOffer('tools') && catalogue.lacksTools(call.params)) {
-      void catalogue.digest('tools/list', modernMeta(call));
-      lists.track(catalogue, 'tools/list', modernMeta(call));
-      return undefined;
+    if (agreement.mayOffer('tools')) {
+      if (catalogue.lacksTools(call.params)) {
+        void catalogue.digest('tools/list', modernMeta(call));
+        lists.track(catalogue, 'tools/list', modernMeta(call));
+      }
+      if (!catalogue.tools) return undefined;
     }
     return settings.tools.get(tool)?.replay ?? catalogue.tools?.get(tool)?.contract ?? 'never';
   }
@@ -190,7 +191,9 @@ export class Dispatcher {
     this.#write(incumbent, frame);
   }
 
-  #write({ worker, catalogue }: Incumbent, frame: Frame): void {
+  #write(incumbent: Incumbent, frame: Frame): void {
+    const { worker, catalogue } = incumbent;
+    incumbent.advanced ||= frame.kind === 'request';
     const method = frame.kind === 'response' ? '' : frame.method;
     if (method === 'ping') worker.sendAmbiguous(frame.text);
     else worker.pipe.send(frame.text);

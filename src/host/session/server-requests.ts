@@ -22,6 +22,8 @@ export class ServerRequests {
   ) {}
 
   open(worker: Worker, { id, text }: RequestFrame): void {
+    // A server that logs its own messages to stdout writes each one twice, and the user must be asked once.
+    if (this.#publicIds.get(worker)?.has(id)) return;
     if (this.#routes.size >= this.limit) {
       worker.sendAmbiguous(errorText(id, ErrorCode.internal, `${this.limit} requests to the client are already open.`));
       return;

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { clip } from '../../data/text.ts';
+import { clip, suggestion } from '../../data/text.ts';
 import { ErrorCode, notification } from '../../suites/mcp/protocol/jsonrpc.ts';
 import type { ClientStreams } from '../io/client-streams.ts';
 import type { Tap } from '../io/line-pipe.ts';
@@ -66,12 +66,14 @@ export class Session implements SessionParts, ClientListener, WorkerListener {
   readonly #backPressure: BackPressure;
   readonly #catalogues = new WeakMap<Worker, Catalogue>();
   readonly #cancelled = new Set<RequestId>();
+  readonly #unconfirmedTools: Set<string>;
   readonly #onChange: () => void;
 
   constructor({ settings, kernel, streams, saved, tap, onChange }: SessionOptions) {
     this.settings = settings;
     this.kernel = kernel;
     this.#onChange = onChange;
+    this.#unconfirmedTools = new Set([...settings.tools].flatMap(([name, { probe }]) => [name, probe?.tool ?? name]));
     this.client = new Client(streams, settings.limits.frameBytes, this, tap);
     this.agreement = new Agreement(saved?.agreement);
     this.streams = new Streams(this.client, this.agreement, saved?.streams);
@@ -106,7 +108,7 @@ export class Session implements SessionParts, ClientListener, WorkerListener {
   }
 
   catalogueOf(worker: Worker): Catalogue {
-    const catalogue = this.#catalogues.get(worker) ?? new Catalogue(worker, () => this.settled());
+    const catalogue = this.#catalogues.get(worker) ?? new Catalogue(worker, (tools) => this.#toolsRead(tools));
     this.#catalogues.set(worker, catalogue);
     return catalogue;
   }
@@ -166,6 +168,18 @@ export class Session implements SessionParts, ClientListener, WorkerListener {
     if (request?.knowledge !== 'in-flight') return;
     const message = `The server's response cannot be passed on: ${problem}.`;
     this.dispatcher.abandon(request.frame, { reason: 'unusable-response', mayHaveRun: true, message });
+  }
+
+  /** A misspelt name in the configuration would leave a tool with the contract that the user meant to overrule. */
+  #toolsRead(tools: Map<unknown, unknown>): void {
+    for (const name of tools.size > 0 ? this.#unconfirmedTools : []) {
+      if (tools.has(name)) continue;
+      log(
+        `the configuration names the tool ${name}, which the server does not list.${suggestion(name, [...tools.keys()].map(String))}`,
+      );
+      this.#unconfirmedTools.delete(name);
+    }
+    this.settled();
   }
 
   #respond(incumbent: Incumbent, response: ResponseFrame): void {

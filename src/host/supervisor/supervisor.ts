@@ -27,6 +27,7 @@ const FAILED_STARTS_BEFORE_ERRORS = 3;
 const LISTS_BEFORE_SWITCH_MS = 5000;
 const LAST_REQUESTS_MS = 5000;
 const EXIT_PATIENCE_MS = 1000;
+const BUSY_EXIT_PATIENCE_MS = 3000;
 const OUTPUT_PATIENCE_MS = 5000;
 
 /** Keeps a worker behind the session: it starts, restarts, reloads and stops them, one change at a time. */
@@ -83,8 +84,12 @@ export class Supervisor {
       else if (this.#reloadWanted && this.#leaveBy === undefined) await this.#reload(session.incumbent);
       else await this.#until(() => !session.incumbent || (this.#changeWanted && this.#leaveBy === undefined));
     }
-    await this.#stopWorkers('was stopped when the client left');
+    await this.#stopWorkers(
+      'was stopped when the client left',
+      session.kernel.inFlightCount > 0 ? BUSY_EXIT_PATIENCE_MS : EXIT_PATIENCE_MS,
+    );
     session.dispatcher.refuseQueued('The session ended before the server answered.');
+    session.client.pipe.tap?.closed({ by: 'subject' });
     await within(this.#outputWritten(), this.#hurried ? 0 : OUTPUT_PATIENCE_MS);
     return undefined;
   }
@@ -100,7 +105,9 @@ export class Supervisor {
   }
 
   #clientLeft(): void {
-    this.#session.client.pipe.receive(Buffer.from('\n'));
+    const { pipe } = this.#session.client;
+    const last = pipe.unfinished();
+    if (last.length > 0) pipe.receive(Buffer.concat([last, Buffer.from('\n')]));
     this.#leaveBy ??= performance.now() + LAST_REQUESTS_MS;
     afterPendingInput(LAST_REQUESTS_MS, () => {
       this.#leaveBy = 0;
@@ -210,7 +217,9 @@ export class Supervisor {
     const successor = await this.#start(true);
     const loss = successor instanceof Briefing ? await this.#switch(incumbent, successor) : successor;
     if (this.#over) return;
-    log(loss ? `the reload failed, because the new server ${loss.cause}. The old one stays.` : 'reloaded the server');
+    log(
+      loss ? `the reload failed, because the new server ${loss.cause}. Nothing was switched.` : 'reloaded the server',
+    );
     session.dispatcher.paused = false;
     session.settled();
   }
@@ -264,8 +273,8 @@ export class Supervisor {
     return saved;
   }
 
-  async #stopWorkers(cause: string): Promise<void> {
-    await Promise.all([...this.#workers].map((worker) => worker.stop(cause, EXIT_PATIENCE_MS)));
+  async #stopWorkers(cause: string, patienceMs = EXIT_PATIENCE_MS): Promise<void> {
+    await Promise.all([...this.#workers].map((worker) => worker.stop(cause, patienceMs)));
   }
 
   #outputWritten(): Promise<unknown> {
