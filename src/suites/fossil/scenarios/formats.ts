@@ -68,7 +68,7 @@ function manifestScript(id: string, fixture: StoredFixture, event: string, rCard
       await fossil.reconstruct(new Map([...contents, [name, written]]));
       trial.notes.bytes('the artifact that fossil returns', written, await fossil.artifact(name));
       await fossil.verify(fixture.lacks);
-      const actual = await fossil.query('SELECT type FROM event');
+      const actual = await fossil.query(`SELECT type FROM event JOIN blob ON rid=objid WHERE uuid='${name}'`);
       trial.notes.add('value', { what: "the type of its entry in fossil's timeline", expected: event, actual });
       if (files.size > 0) await trial.fossilChecksOut(fossil, files);
     },
