@@ -21,6 +21,8 @@ export interface Launch {
   inheritEnv?: boolean;
   /** Contains the program even without `--sandbox`. A contained program inherits no environment. */
   sandbox?: Sandbox;
+  /** Also ends what leaves its process group, as a daemon does. A contained program always has this. */
+  endsDaemons?: boolean;
   /** Sees stderr as it arrives, already redacted. */
   onStderr?(text: string): void;
 }
@@ -68,8 +70,9 @@ export async function launch(owner: Owner, options: Launch): Promise<Subprocess>
     owner.redactor.add(secret);
   const commandLine = shellLine(options.command.map((word) => owner.redactor.text(word)));
   const contained = owner.sandbox || options.sandbox ? await contain(owner, options) : undefined;
-  const descendants = contained && new Descendants();
-  const [file, ...words] = contained && descendants ? descendants.marked(contained.command) : [program, ...args];
+  const descendants =
+    contained || (options.endsDaemons && process.platform === 'linux') ? new Descendants() : undefined;
+  const [file, ...words] = descendants?.marked(contained?.command ?? options.command) ?? [program, ...args];
   const env = contained?.env ?? { ...(options.inheritEnv === false ? {} : process.env), ...options.env };
   const child = spawn(file, words, { cwd: options.cwd, env, detached: process.platform !== 'win32' });
   if (child.pid === undefined) {

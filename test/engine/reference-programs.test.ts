@@ -13,6 +13,7 @@ import {
   runSuite,
   startServer,
 } from 'wireproof';
+import { isAlive } from '../support/command.ts';
 
 /** Runs `work` as a scenario, and gives what it gives or throws. */
 async function inScope(work, options = {}) {
@@ -84,6 +85,13 @@ describe('startServer', () => {
     expect(await inScope(async (scope) => text(connect((await startServer(scope, serve)).port, '127.0.0.1')))).toBe(
       'hi',
     );
+  });
+
+  test.runIf(process.platform === 'linux')('a daemon that the server starts ends with it', async () => {
+    const daemon = "console.error(require('child_process').spawn('sleep',['60'],{detached:true,stdio:'ignore'}).pid)";
+    const { exit } = await inScope((scope) => startServer(scope, () => node(`${daemon};process.exit()`)));
+    expect(Number(exit.stderr)).toBeGreaterThan(1);
+    expect(isAlive(Number(exit.stderr))).toBe(false);
   });
 
   test('tells an exit from silence', async () => {
