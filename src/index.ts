@@ -58,8 +58,9 @@ export { type Link, type Receiver, streamLink, type Wire } from './link/link.ts'
 export type { ListenAddress } from './link/listen.ts';
 export { memoryLinks } from './link/memory.ts';
 export { borrowOwnTerminal } from './link/own-terminal.ts';
-export { Pty, type PtyExit, type PtyLaunch } from './link/pty.ts';
+export { Pty, type PtyLaunch } from './link/pty.ts';
 export type { LineSettings } from './link/pty-device.ts';
+export type { PtyExit } from './link/pty-spawn.ts';
 export { ownStdioLink, stdioLink } from './link/stdio.ts';
 export { type ServedStdio, serveStdio } from './link/stdio-server.ts';
 export { connectTcp, listenTcp } from './link/tcp.ts';

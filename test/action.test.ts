@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { load as parse } from 'js-yaml';
 import { expect, test } from 'vitest';
 import { shellLine } from 'wireproof';
-import { parse } from 'yaml';
 import { SUITE, subject } from './engine/counter/run.ts';
 import { ROOT, scratch, start } from './support/command.ts';
 

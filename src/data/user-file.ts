@@ -4,6 +4,7 @@ import { messageOf, UsageError } from '../errors.ts';
 import { describeSize, limits } from '../limits.ts';
 import { parseJson, pointerKeys } from './json.ts';
 import { fieldNames, parseShape, type ShapeFault } from './shape.ts';
+import type { Refuse, Syntax } from './syntax.ts';
 import { suggestion } from './text.ts';
 
 /** A YAML or JSON file that a person wrote. */
@@ -14,13 +15,6 @@ export interface UserFile {
   /** The value as the schema gives it, or a mistake. `at` is the JSON Pointer of a part given as `value`. */
   parse<Output>(schema: GenericSchema<unknown, Output>, value?: unknown, at?: string): Output;
 }
-
-interface Syntax {
-  value: unknown;
-  offsetOf(keys: string[]): number | undefined;
-}
-
-type Refuse = (offset: number, message: string) => UsageError;
 
 export function readUserText(file: string): string {
   let bytes: Buffer;
@@ -45,39 +39,26 @@ async function readJson(text: string, refuse: Refuse): Promise<Syntax> {
   // Its default entry hides imports from the bundler.
   const jsonc: typeof import('jsonc-parser') = await import('jsonc-parser/lib/esm/main.js');
   const errors: import('jsonc-parser').ParseError[] = [];
-  const tree = jsonc.parseTree(text, errors, { allowTrailingComma: true });
+  let tree: import('jsonc-parser').Node | undefined;
+  const parsedTree = (): typeof tree => (tree ??= jsonc.parseTree(text, errors, { allowTrailingComma: true }));
+  const offsetOf = (keys: string[]): number | undefined => {
+    const root = parsedTree();
+    const node = root && jsonc.findNodeAtLocation(root, keys.map(asIndex));
+    return (node?.parent?.type === 'property' ? node.parent : node)?.offset;
+  };
+  // The tree is slow to build, and plain JSON needs it only to place a mistake.
+  if ('value' in plain && !plain.facts.duplicateKeys) return { value: plain.value, offsetOf };
+  const empty = !parsedTree();
   const [error] = errors;
-  if (error || !tree) {
+  if (error || empty) {
     const words = error && jsonc.printParseErrorCode(error.error).replace(/\B[A-Z]/g, ' $&');
     throw refuse(error?.offset ?? 0, `this is not valid JSON: ${words?.toLowerCase() ?? 'the file is empty'}`);
   }
-  const offsetOf = (keys: string[]): number | undefined => {
-    const node = jsonc.findNodeAtLocation(tree, keys.map(asIndex));
-    return (node?.parent?.type === 'property' ? node.parent : node)?.offset;
-  };
   const bare = parseJson(jsonc.stripComments(text, ' ').replace(/("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g, '$1'));
   if (!('value' in bare)) throw refuse(0, 'this is not valid JSON');
   const repeated = bare.facts.duplicateKeys?.[0];
   if (repeated) throw refuse(offsetOf(pointerKeys(repeated)) ?? 0, `${repeated} is given twice`);
   return { value: bare.value, offsetOf };
-}
-
-async function readYaml(text: string, refuse: Refuse): Promise<Syntax> {
-  const { parseDocument, isMap, isNode, isScalar } = await import('yaml');
-  const document = parseDocument(text.replace(/\r(?!\n)/g, '\n'), { prettyErrors: false, merge: true });
-  const [error] = document.errors;
-  if (error) throw refuse(error.pos[0], `this is not valid YAML: ${error.message}`);
-  const offsetOf = (keys: string[]): number | undefined => {
-    const parent = document.getIn(keys.slice(0, -1).map(asIndex), true);
-    const pair = isMap(parent) && parent.items.find(({ key }) => isScalar(key) && `${key.value}` === keys.at(-1));
-    const node = pair ? pair.key : document.getIn(keys.map(asIndex), true);
-    return isNode(node) ? node.range?.[0] : undefined;
-  };
-  try {
-    return { value: document.toJS(), offsetOf };
-  } catch (error) {
-    throw refuse(0, `this is not valid YAML: ${messageOf(error)}`);
-  }
 }
 
 function advice(fault: ShapeFault, schema: GenericSchema): string {
@@ -96,7 +77,10 @@ export async function openUserFile(
     const lines = text.slice(0, offset).split(/\r\n?|\n/);
     return new UsageError(`${file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${message}`);
   };
-  const { value: root, offsetOf } = await (syntax === 'json' ? readJson : readYaml)(text, refuse);
+  const { value: root, offsetOf } = await (syntax === 'json' ? readJson : (await import('./yaml.ts')).readYaml)(
+    text,
+    refuse,
+  );
   const mistake = (path: string, message: string): UsageError => {
     const keys = pointerKeys(path);
     while (keys.length > 0 && offsetOf(keys) === undefined) keys.pop();

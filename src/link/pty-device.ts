@@ -1,6 +1,7 @@
-import { closeSync, constants, openSync, readdirSync } from 'node:fs';
+import { closeSync, constants, openSync } from 'node:fs';
 import type { SocketConstructorOpts } from 'node:net';
 import { ReadStream } from 'node:tty';
+import { keepFromChildren, type Libc } from './pty-libc.ts';
 
 /** How the kernel treats what is typed and printed, as far as a test needs to know. */
 export interface LineSettings {
@@ -36,64 +37,43 @@ const DARWIN: typeof LINUX = {
 };
 const system = process.platform === 'darwin' ? DARWIN : LINUX;
 const IUTF8 = 0x4000;
-const F_SETFD = 2;
-const FD_CLOEXEC = 1;
 const POLLIN = 1;
+/** A `struct pollfd`. */
+const pollRequest = Int32Array.of(0, POLLIN);
 
 /** In line mode the kernel drops the rest of a line that is longer than this, newline included. */
 export const MAX_LINE_BYTES: number = system.lineBytes;
 
-const PROTOTYPES = {
-  grantpt: 'int grantpt(int)',
-  unlockpt: 'int unlockpt(int)',
-  ptsname: 'int ptsname_r(int, void *, size_t)',
-  tcgetattr: 'int tcgetattr(int, void *)',
-  tcsetattr: 'int tcsetattr(int, int, void *)',
-  tcgetpgrp: 'int tcgetpgrp(int)',
-  ioctl: 'int ioctl(int, unsigned long, ...)',
-  fcntl: 'int fcntl(int, int, ...)',
-  dup: 'int dup(int)',
-  poll: 'int poll(void *, unsigned long, int)',
-  read: 'long read(int, void *, size_t)',
-  write: 'long write(int, void *, size_t)',
-};
-type Libc = Record<keyof typeof PROTOTYPES, (...parameters: unknown[]) => number>;
-let libc: Promise<Libc> | undefined;
-
-/**
- * The C library is called directly because Node's pty packages do not show the line settings, without which echo
- * cannot be told from output, and they let every other child inherit the terminal.
- */
-async function loadLibc(): Promise<Libc> {
-  if (process.platform !== 'linux' && process.platform !== 'darwin') {
-    throw new Error(`terminals need Linux or macOS, and this is ${process.platform}`);
-  }
-  const { default: koffi } = await import('koffi').catch((cause) => {
-    throw new Error('the optional package koffi did not load; install wireproof with its optional dependencies', {
-      cause,
-    });
-  });
-  const library = koffi.load(null);
-  const calls: Record<string, unknown> = {};
-  for (const [name, prototype] of Object.entries(PROTOTYPES)) calls[name] = library.func(prototype);
-  return calls as Libc;
+function settingsIn(termios: Buffer): LineSettings {
+  const { bits, keys, keysAt, flagBytes } = system;
+  const input = termios.readUInt32LE(0);
+  const output = termios.readUInt32LE(flagBytes);
+  const local = termios.readUInt32LE(3 * flagBytes);
+  const bytesOf = (slots: number[], enabled: number): number[] =>
+    enabled ? slots.map((slot) => termios.readUInt8(keysAt + slot)).filter((byte) => byte !== 0) : [];
+  return {
+    echo: (local & bits.ECHO) !== 0,
+    lineMode: (local & bits.ICANON) !== 0,
+    caretEcho: (local & bits.ECHOCTL) !== 0,
+    returnIsNewline: (input & bits.ICRNL) !== 0,
+    newlineAddsReturn: (output & bits.OPOST_ONLCR) === bits.OPOST_ONLCR,
+    signalKeys: bytesOf(keys.signal, local & bits.ISIG),
+    editingKeys: bytesOf(keys.editing, local & bits.ICANON).concat(bytesOf(keys.flow, input & bits.IXON)),
+  };
 }
 
-/** Both ends of one pseudo-terminal. No call on it blocks. */
+/** Both ends of one pseudo-terminal. */
 export class PtyDevice {
   readonly path: string;
   #master: number;
   readonly #libc: Libc;
   readonly #termios = Buffer.alloc(128);
+  readonly #lastTermios = Buffer.alloc(128);
+  #settings: LineSettings | undefined;
   #slave: number | undefined;
   #reader: ReadStream | undefined;
 
-  static async open(columns: number, rows: number): Promise<PtyDevice> {
-    libc ??= loadLibc();
-    return new PtyDevice(await libc, columns, rows);
-  }
-
-  private constructor(calls: Libc, columns: number, rows: number) {
+  constructor(calls: Libc, columns: number, rows: number) {
     this.#libc = calls;
     this.#master = openSync('/dev/ptmx', constants.O_RDWR | constants.O_NOCTTY | constants.O_NONBLOCK);
     const name = Buffer.alloc(128);
@@ -127,7 +107,7 @@ export class PtyDevice {
     };
     // The stream closes its descriptor at the end, which Linux reports as EIO, and ours must outlast that.
     const descriptor = this.#libc.dup(this.#master);
-    this.#libc.fcntl(descriptor, F_SETFD, 'int', FD_CLOEXEC);
+    keepFromChildren(this.#libc, descriptor);
     this.#reader = new ReadStream(descriptor, { onread: { buffer, callback } } as SocketConstructorOpts);
     this.#reader.on('end', onEnd).on('error', onEnd).resume();
   }
@@ -140,13 +120,6 @@ export class PtyDevice {
     this.#master = -1;
   }
 
-  /** Node marks what it opens, but not every descriptor that it inherited or that an add-on opened. */
-  keepDescriptorsFromChildren(): void {
-    for (const descriptor of readdirSync('/dev/fd').map(Number)) {
-      if (descriptor > 2) this.#libc.fcntl(descriptor, F_SETFD, 'int', FD_CLOEXEC);
-    }
-  }
-
   resize(columns: number, rows: number): void {
     this.#libc.ioctl(this.#master, system.setWindowSize, 'void *', Uint16Array.of(rows, columns, 0, 0));
   }
@@ -157,24 +130,29 @@ export class PtyDevice {
     return group > 0 ? group : undefined;
   }
 
+  /** The leader of the session that has the terminal. */
+  leader(): number {
+    return this.#libc.tcgetsid(this.#master);
+  }
+
+  /** The same object for as long as the settings stay the same. */
   settings(): LineSettings {
-    const termios = this.#termios;
-    this.#libc.tcgetattr(this.#master, termios);
-    const { bits, keys, keysAt, flagBytes } = system;
-    const input = termios.readUInt32LE(0);
-    const output = termios.readUInt32LE(flagBytes);
-    const local = termios.readUInt32LE(3 * flagBytes);
-    const bytesOf = (slots: number[], enabled: number): number[] =>
-      enabled ? slots.map((slot) => termios.readUInt8(keysAt + slot)).filter((byte) => byte !== 0) : [];
-    return {
-      echo: (local & bits.ECHO) !== 0,
-      lineMode: (local & bits.ICANON) !== 0,
-      caretEcho: (local & bits.ECHOCTL) !== 0,
-      returnIsNewline: (input & bits.ICRNL) !== 0,
-      newlineAddsReturn: (output & bits.OPOST_ONLCR) === bits.OPOST_ONLCR,
-      signalKeys: bytesOf(keys.signal, local & bits.ISIG),
-      editingKeys: bytesOf(keys.editing, local & bits.ICANON).concat(bytesOf(keys.flow, input & bits.IXON)),
-    };
+    this.#libc.tcgetattr(this.#master, this.#termios);
+    if (!this.#settings || !this.#termios.equals(this.#lastTermios)) {
+      this.#termios.copy(this.#lastTermios);
+      this.#settings = settingsIn(this.#termios);
+    }
+    return this.#settings;
+  }
+
+  /** The one call that blocks: for a millisecond at most, until there is output. */
+  awaitOutput(): void {
+    this.#poll(this.#master, 1);
+  }
+
+  #poll(descriptor: number, milliseconds: number): void {
+    pollRequest[0] = descriptor;
+    this.#libc.poll(pollRequest, 1, milliseconds);
   }
 
   /** How many bytes were read; none when nothing is waiting or the terminal is closed. */
@@ -189,6 +167,6 @@ export class PtyDevice {
 
   /** Linux takes in typed bytes on a worker thread. Polling the program's end makes it finish them now. */
   settleInput(): void {
-    if (this.#slave !== undefined) this.#libc.poll(Int32Array.of(this.#slave, POLLIN), 1, 0);
+    if (this.#slave !== undefined) this.#poll(this.#slave, 0);
   }
 }

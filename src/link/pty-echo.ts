@@ -21,6 +21,10 @@ export class EchoTracker {
     this.#emit = emit;
   }
 
+  get waiting(): boolean {
+    return this.#expected.length > 0;
+  }
+
   /** Predicts the echo of bytes that the terminal has accepted. */
   typed(bytes: Buffer, line: LineSettings): void {
     if (!line.echo) return;

@@ -1,7 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { constants } from 'node:os';
-import { messageOf, UnreachableError } from '../errors.ts';
+import { UnreachableError } from '../errors.ts';
 import { Descendants, type Survivor } from '../process/descendants.ts';
 import { kill, ProcessGroup } from '../process/group.ts';
 import { type Launch, whyNotStarted } from '../process/launch.ts';
@@ -9,6 +6,8 @@ import { contain, joinSandboxes } from '../process/sandbox.ts';
 import type { Owner } from '../run/owner.ts';
 import { type LineSettings, MAX_LINE_BYTES, PtyDevice } from './pty-device.ts';
 import { EchoTracker } from './pty-echo.ts';
+import { loadLibc } from './pty-libc.ts';
+import { type PtyExit, signalName, spawnOnTerminal } from './pty-spawn.ts';
 
 export interface PtyLaunch extends Pick<Launch, 'command' | 'cwd' | 'env' | 'sandbox'> {
   columns: number;
@@ -22,16 +21,16 @@ export interface PtyListener {
   changed(): void;
 }
 
-/** A sandbox reports a signal as the status 128 plus its number, so there such an exit has both. */
-export type PtyExit = { code?: number; signal?: string };
-
 const READ_BYTES = 64 * 1024;
 /** The most that Linux hands over in one read. A read this full means that more is waiting. */
 const KERNEL_READ_BYTES = 4095;
 /** More than a terminal can hold, so a drain that stops here is being fed by a process that is still printing. */
 const DRAIN_BYTES = 256 * 1024;
 const LONGEST_RETRY_MS = 20;
+const LONGEST_HURRY_MS = 10;
 const incoming = Buffer.allocUnsafe(READ_BYTES);
+let openTerminals = 0;
+let hurriedSince: number | undefined;
 
 /** A program that leads a session of its own on a new terminal. */
 export class Pty {
@@ -46,6 +45,7 @@ export class Pty {
   readonly #group: ProcessGroup;
   #unsent: Buffer = Buffer.alloc(0);
   #lineBytes = 0;
+  #typedUnder: LineSettings | undefined;
   #taken = false;
   #retry: NodeJS.Timeout | undefined;
   #stopped: Promise<Survivor[]> | undefined;
@@ -56,34 +56,31 @@ export class Pty {
     // bubblewrap must stay outside the session, or Ctrl-C would end it instead of reaching the program.
     const inner = sandboxed ? ['setsid', '--ctty', ...options.command] : options.command;
     const { command, env } = await contain(owner, { ...options, command: inner });
-    const device = await PtyDevice.open(options.columns, options.rows).catch((error) => {
-      throw new UnreachableError(`Cannot open a terminal: ${messageOf(error)}.`);
-    });
     const descendants = new Descendants();
-    // A session leader that opens a terminal makes it the session's controlling terminal.
-    const [shell, ...words] = descendants.marked(command, sandboxed ? '' : `<>${device.path}`);
-    const stdio = Array(3).fill(device.slave);
-    device.keepDescriptorsFromChildren();
-    let child: ChildProcess;
+    let device: PtyDevice | undefined;
     try {
-      child = spawn(shell, words, { cwd: options.cwd, env, stdio, detached: true });
-      if (child.pid === undefined) throw (await once(child, 'error'))[0];
+      const libc = await loadLibc();
+      device = new PtyDevice(libc, options.columns, options.rows);
+      // A session leader that opens a terminal makes it the session's controlling terminal.
+      const marked = descendants.marked(command, sandboxed ? '' : `<>${device.path}`);
+      const child = spawnOnTerminal(libc, device.slave as number, { command: marked, cwd: options.cwd, env });
+      const pty = new Pty(device, child, descendants, sandboxed, listener);
+      owner.defer(() => pty.stop());
+      return pty;
     } catch (error) {
-      device.close();
-      throw new UnreachableError(`Cannot start the program: ${whyNotStarted(error as Error, options)}.`);
+      device?.close();
+      throw new UnreachableError(`Cannot start a program on a terminal: ${whyNotStarted(error as Error, options)}.`);
     }
-    const pty = new Pty(device, child, descendants, sandboxed, listener);
-    owner.defer(() => pty.stop());
-    return pty;
   }
 
   private constructor(
     device: PtyDevice,
-    child: ChildProcess,
+    child: { pid: number; exited: Promise<PtyExit> },
     descendants: Descendants,
     sandboxed: boolean,
     listener: PtyListener,
   ) {
+    openTerminals++;
     this.#device = device;
     this.#descendants = descendants;
     this.#listener = listener;
@@ -95,13 +92,14 @@ export class Pty {
       () => this.#close(),
     );
 
-    const exited = once(child, 'exit').then(([code, signal]) => {
+    const exited = child.exited.then((exit) => {
       this.drain();
-      this.exit = { code: code ?? undefined, signal: signal ?? (sandboxed ? signalBehind(code) : undefined) };
+      // A sandbox reports a signal as the status 128 plus its number, so there the exit may be either.
+      this.exit = sandboxed && exit.code ? { ...exit, signal: signalName(exit.code - 128) } : exit;
       device.releaseSlave();
       listener.changed();
     });
-    this.#group = new ProcessGroup(child.pid as number, exited);
+    this.#group = new ProcessGroup(child.pid, exited);
     this.#awaitTaking();
   }
 
@@ -151,22 +149,40 @@ export class Pty {
     if (group) kill(-group, signal);
   }
 
-  /** Reads what has been printed by now. */
+  /** Reads what has been printed by now. Not for use inside the listener. */
   drain(): void {
-    // Its own buffer, since a listener may call this while it holds a view of the shared one.
-    const buffer = Buffer.allocUnsafe(KERNEL_READ_BYTES);
     for (let total = 0; total < DRAIN_BYTES && !this.closed; ) {
-      const length = this.#device.read(buffer);
+      const length = this.#device.read(incoming);
       if (length === 0) return;
       total += length;
-      this.#echo.read(buffer.subarray(0, length));
+      this.#echo.read(incoming.subarray(0, length));
     }
+  }
+
+  /**
+   * Reads a quick answer here and now, which costs far less than a turn of the event loop. False when there was none,
+   * when another terminal needs the loop, or when the loop has been kept from its timers and signals for long enough.
+   */
+  hurry(): boolean {
+    if (openTerminals > 1 || this.closed) return false;
+    if (hurriedSince === undefined) {
+      hurriedSince = performance.now();
+      setImmediate(() => {
+        hurriedSince = undefined;
+      });
+    }
+    if (performance.now() - hurriedSince > LONGEST_HURRY_MS) return false;
+    this.#device.awaitOutput();
+    const length = this.#device.read(incoming);
+    if (length > 0) this.#received(length);
+    return length > 0;
   }
 
   /** Ends the program and all that it started. Bounded in time, and safe to call again. */
   stop(): Promise<Survivor[]> {
-    const jobs = (): (number | undefined)[] => (this.exit ? [] : [this.#group.leader, this.#device.foregroundGroup()]);
-    this.#stopped ??= this.#descendants.end(jobs(), async () => {
+    const jobs = (): (number | undefined)[] =>
+      this.exit ? [] : [this.#device.leader(), this.#device.foregroundGroup()];
+    this.#stopped ??= this.#descendants.end(this.#group.leader, jobs(), async () => {
       this.#close();
       this.#group.signal('SIGKILL');
       await this.#group.stop();
@@ -175,16 +191,16 @@ export class Pty {
     return this.#stopped;
   }
 
-  #received(first: number): boolean {
-    if (this.closed) return true;
+  #received(first: number): void {
+    if (this.closed) return;
     let length = first;
     // One large piece of a flood costs less than many small ones.
     for (let more = first; more >= KERNEL_READ_BYTES / 2 && length < READ_BYTES; length += more) {
       more = this.#device.read(incoming.subarray(length));
     }
     this.#echo.read(incoming.subarray(0, length));
+    if (this.#echo.waiting && this.settings() !== this.#typedUnder) this.#giveUpOnEcho();
     this.#listener.changed();
-    return true;
   }
 
   #pump(retryMs: number): void {
@@ -206,18 +222,26 @@ export class Pty {
     this.#unsent = this.#unsent.subarray(written);
     this.#lineBytes = before.lineMode ? measureLines(sent, this.#lineBytes, before).last : 0;
     if (written === 0) return 0;
-    this.#device.settleInput();
-    const after = this.settings();
+    // Where the last input was echoed under these same settings, this will be too, and we need not wait to see.
+    const steady = before.echo && before === this.#typedUnder;
+    if (!steady) this.#device.settleInput();
+    const after = steady ? before : this.settings();
+    this.#typedUnder = before;
     this.#echo.typed(sent, before.echo ? before : after);
-    // The program changed the settings while we typed, so what has not been echoed by now never will be.
-    if (before.echo !== after.echo || before.lineMode !== after.lineMode) {
+    if (after !== before) {
       queueMicrotask(() => {
-        this.drain();
-        this.#echo.forget();
+        this.#giveUpOnEcho();
         this.#listener.changed();
       });
     }
     return written;
+  }
+
+  /** The program changed the settings as we typed, so what has not been echoed by now never will be. */
+  #giveUpOnEcho(): void {
+    this.#device.settleInput();
+    this.drain();
+    this.#echo.forget();
   }
 
   #close(): void {
@@ -225,13 +249,10 @@ export class Pty {
     this.drain();
     this.#echo.forget();
     this.closed = true;
+    openTerminals--;
     clearTimeout(this.#retry);
     this.#listener.changed();
   }
-}
-
-function signalBehind(status: number): string | undefined {
-  return Object.entries(constants.signals).find(([, number]) => number + 128 === status)?.[0];
 }
 
 /** Line lengths without their ends, when `started` bytes of the first were typed before. */

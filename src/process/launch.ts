@@ -101,7 +101,7 @@ export async function launch(owner: Owner, options: Launch): Promise<Subprocess>
     const running = child.exitCode === null && child.signalCode === null;
     const endGroup = (): Promise<void> => group.stop(graceMs);
     child.stdin.destroy();
-    const survivors = await (descendants?.end(running ? [child.pid] : [], endGroup) ?? endGroup());
+    const survivors = await (descendants?.end(group.leader, running ? [group.leader] : [], endGroup) ?? endGroup());
     child.stdout.destroy();
     child.stderr.destroy();
     return survivors ?? [];

@@ -1,4 +1,4 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdtempSync, realpathSync, rmdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Sandbox } from '../process/sandbox.ts';
@@ -9,7 +9,12 @@ const scratchFolders = new Set<string>();
 export const liveScratchFolders = (): string[] => [...scratchFolders];
 
 function removeScratch(folder: string): void {
-  rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  try {
+    // Most are empty, and this is many times quicker than a recursive removal.
+    rmdirSync(folder);
+  } catch {
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
   scratchFolders.delete(folder);
   if (scratchFolders.size === 0) process.off('exit', removeAllScratch);
 }
@@ -38,7 +43,7 @@ export class Owner {
 
   /** A new private folder, removed at the end. */
   scratch(): string {
-    const folder = realpathSync(mkdtempSync(join(tmpdir(), 'wireproof-')));
+    const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'wireproof-')));
     // After the listener that kills processes, which could otherwise still be writing here.
     process.off('exit', removeAllScratch).on('exit', removeAllScratch);
     scratchFolders.add(folder);

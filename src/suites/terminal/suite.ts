@@ -71,7 +71,7 @@ export const terminalSuite: Suite<TerminalOptions, unknown, Settings> = defineSu
         caughtBy: [`demo.${check}`],
       })),
       options: (defect, { timeout = 3 }) => ({
-        tests: referenceTests(`exec ${shellLine([...bundledProgram('reference-terminal'), defect ?? ''])}`),
+        tests: referenceTests(shellLine([...bundledProgram('reference-terminal'), defect ?? ''])),
         timeout,
       }),
     },

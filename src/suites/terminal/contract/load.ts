@@ -1,7 +1,7 @@
 import { dirname, parse, resolve } from 'node:path';
 import { isObject, joinSandboxes, openUserFile, suggestion, type UserFile } from 'wireproof';
 import type { Program } from '../scenarios/driver.ts';
-import { scriptMistake, stepMistake } from './lint.ts';
+import { loadWhatStepsNeed, scriptMistake, stepMistake } from './lint.ts';
 import {
   type Assertion,
   assertionsSchema,
@@ -19,13 +19,13 @@ const PLAN_COMMAND_SECONDS = 600;
 /** The tests of all files, in order. An id that two files use gets its file's name in front. */
 export async function loadContracts(files: readonly string[]): Promise<Test[]> {
   const tests: Test[] = [];
-  for (const file of new Set(files)) tests.push(...readContract(file, await openUserFile(file)));
+  for (const file of new Set(files)) tests.push(...(await readContract(file, await openUserFile(file))));
   const uses = new Map<string, number>();
   for (const { id } of tests) uses.set(id, (uses.get(id) ?? 0) + 1);
   return tests.map((test) => (uses.get(test.id) === 1 ? test : { ...test, id: `${test.file}:${test.id}` }));
 }
 
-function readContract(file: string, source: UserFile): Test[] {
+async function readContract(file: string, source: UserFile): Promise<Test[]> {
   const { value } = source;
   const inPlan = isObject(value) && 'validationContract' in value;
   let at = '/tests';
@@ -46,8 +46,22 @@ function readContract(file: string, source: UserFile): Test[] {
     seen.add(test.id);
     const mistake = 'control' in test && test.control && controlMistake(test.control);
     if (mistake) throw source.mistake(`${at}/${index}/negativeControl`, mistake);
+    if (test.kind !== 'script') continue;
+    const concise = at === '/tests';
+    await checkSteps(test.script.steps, concise, source, `${at}/${index}${concise ? '' : '/ptyScript'}/steps`);
   }
   return tests;
+}
+
+/** In a plan, an invalid pattern fails its own assertion and leaves the others to run. */
+async function checkSteps(steps: Step[], eachStep: boolean, source: UserFile, at: string): Promise<void> {
+  await loadWhatStepsNeed(steps);
+  for (const [index, step] of eachStep ? steps.entries() : []) {
+    const mistake = stepMistake(step);
+    if (mistake) throw source.mistake(`${at}/${index}/${actionOf(step)}`, mistake);
+  }
+  const mistake = scriptMistake(steps);
+  if (mistake) throw source.mistake(at, mistake);
 }
 
 function controlMistake({ validFiles, defectiveFiles, checkerFiles = [] }: Control): string | undefined {
@@ -80,10 +94,7 @@ function kindOf(value: unknown, kinds: string[], noun: string, source: UserFile,
 
 function readStep(value: unknown, source: UserFile, at: string): Step {
   const action = kindOf(value, [...STEP_SCHEMAS.keys()], 'step', source, at);
-  const step = source.parse(STEP_SCHEMAS.get(action) as never, value, at) as Step;
-  const mistake = stepMistake(step);
-  if (mistake) throw source.mistake(`${at}/${actionOf(step)}`, mistake);
-  return step;
+  return source.parse(STEP_SCHEMAS.get(action) as never, value, at) as Step;
 }
 
 function programOf(run: string, file: string, shared: Surroundings, own: Surroundings): Program {
@@ -134,8 +145,6 @@ function readTest(file: string, value: unknown, shared: Surroundings, source: Us
   }
   const test = source.parse(TEST_SCHEMAS.run, value, at);
   const steps = test.steps.map((step, index) => readStep(step, source, `${at}/steps/${index}`));
-  const mistake = scriptMistake(steps);
-  if (mistake) throw source.mistake(`${at}/steps`, mistake);
   return {
     ...declared(test),
     kind: 'script',
@@ -164,8 +173,6 @@ function fromAssertion(file: string, assertion: Assertion, source: UserFile, at:
     const timeout = typeof step.timeoutMs === 'number' ? step.timeoutMs / 1000 : undefined;
     return { expect: step.regex ? { pattern: step.pattern } : step.pattern, raw: true, timeout };
   });
-  const mistake = scriptMistake(steps);
-  if (mistake) throw source.mistake(`${at}/ptyScript/steps`, mistake);
   return {
     ...declared,
     kind: 'script',

@@ -1,4 +1,4 @@
-import { RE2JS } from 're2js';
+import type { RE2JS } from 're2js';
 
 /** Literal text, or a regular expression in the syntax that RE2 and Rust share. */
 export type Wanted = string | { pattern: string | RegExp };
@@ -20,6 +20,13 @@ export interface Pattern {
 /** The longest text that a regular expression is sure to match in a stream. */
 export const MAX_MATCH_CHARACTERS: number = 32 * 1024;
 
+let engine: typeof RE2JS;
+
+/** Needed before a regular expression is compiled. Contracts without one start sooner for not loading it. */
+export async function loadPatternEngine(): Promise<void> {
+  engine ??= (await import('re2js')).RE2JS;
+}
+
 /** Throws, with the reason as its message, when the expression is not valid. */
 export function compilePattern(wanted: Wanted): Pattern {
   if (typeof wanted === 'string') {
@@ -33,7 +40,7 @@ export function compilePattern(wanted: Wanted): Pattern {
     };
   }
   const { pattern } = wanted;
-  const expression = RE2JS.compile(typeof pattern === 'string' ? fromRust(pattern) : RE2JS.translateRegExp(pattern));
+  const expression = engine.compile(typeof pattern === 'string' ? fromRust(pattern) : engine.translateRegExp(pattern));
   return {
     reach: MAX_MATCH_CHARACTERS,
     find(text, from) {

@@ -1,9 +1,7 @@
-import { Unicode11Addon } from '@xterm/addon-unicode11';
-import xterm, { type IBufferCell, type IBufferLine, type Terminal } from '@xterm/headless';
+import type { IBufferCell, IBufferLine, Terminal } from '@xterm/headless';
 import { readCells, type ScreenPicture } from 'wireproof';
 import { isOnlyText, shortenScrolling } from './backlog.ts';
 import type { MouseTracking } from './keys.ts';
-import { answerWindowQueries } from './queries.ts';
 
 /** What the emulator knows and its published types leave out. It is bundled, so it cannot change under us. */
 interface Internals {
@@ -26,6 +24,13 @@ const BACKLOG_CHARACTERS = 256 * 1024;
 /** Echo is drawn as protected cells (DECSCA), which look like any other and which programs do not use. */
 const MARK_ECHO = '\x1b[1"q$&\x1b[0"q';
 
+let newEmulator: typeof import('./emulator.ts').newEmulator;
+
+/** Needed before anybody looks at a screen. Tests of plain text start sooner for not loading it. */
+export async function loadEmulator(): Promise<void> {
+  newEmulator ??= (await import('./emulator.ts')).newEmulator;
+}
+
 /** What a person would see. Plain text is only emulated when somebody looks. */
 export class Screen {
   #columns: number;
@@ -34,6 +39,7 @@ export class Screen {
   #terminal: Terminal | undefined;
   #backlog = '';
   #hasEcho = false;
+  #loading: Promise<unknown> | undefined;
 
   constructor(columns: number, rows: number, reply: (text: string) => void) {
     this.#columns = columns;
@@ -41,15 +47,15 @@ export class Screen {
     this.#reply = reply;
   }
 
-  /** Takes output that does not end inside an escape sequence. Queries in it are answered before this returns. */
+  /** Takes output that does not end inside an escape sequence. Queries in it are answered at once. */
   feed(output: string, echo: boolean): void {
     this.#hasEcho ||= echo;
     this.#backlog += echo ? output.replace(/[^\r\n]+/g, MARK_ECHO) : output;
     if (!isOnlyText(output)) {
-      this.#current();
-    } else if (this.#backlog.length > BACKLOG_CHARACTERS) {
+      this.#catchUp();
+    } else if (this.#backlog.length > BACKLOG_CHARACTERS && !this.#loading) {
       this.#backlog = shortenScrolling(this.#backlog, this.#columns, this.#rows);
-      if (this.#backlog.length > BACKLOG_CHARACTERS / 2) this.#current();
+      if (this.#backlog.length > BACKLOG_CHARACTERS / 2) this.#catchUp();
     }
   }
 
@@ -124,25 +130,19 @@ export class Screen {
     return Object.entries(changes).flatMap(([change, present]) => (present ? [change] : []));
   }
 
+  #catchUp(): void {
+    if (this.#terminal) this.#current();
+    else this.#loading ??= loadEmulator().then(() => this.#current());
+  }
+
   #current(): Terminal {
-    this.#terminal ??= this.#create();
+    this.#loading = undefined;
+    this.#terminal ??= newEmulator(this.#columns, this.#rows, this.#reply);
     const backlog = this.#backlog;
     this.#backlog = '';
     // The public write costs a timer, over a millisecond, for every step.
     if (backlog) internals(this.#terminal).writeSync(backlog);
     return this.#terminal;
-  }
-
-  #create(): Terminal {
-    const options = { cols: this.#columns, rows: this.#rows, scrollback: 0, allowProposedApi: true };
-    // The emulator passes on only those window queries that are switched on.
-    const windowOptions = { getWinSizePixels: true, getCellSizePixels: true, getWinSizeChars: true };
-    const terminal = new xterm.Terminal({ ...options, windowOptions, logLevel: 'off' });
-    terminal.loadAddon(new Unicode11Addon());
-    terminal.unicode.activeVersion = '11';
-    terminal.onData(this.#reply);
-    answerWindowQueries(terminal, this.#reply);
-    return terminal;
   }
 }
 

@@ -1,22 +1,22 @@
 import { existsSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
+import { dump } from 'js-yaml';
 import { borrowOwnTerminal, type Json, plural, type Scope, shellLine, UsageError, writeWholeFile } from 'wireproof';
+import { loadEmulator } from '../protocol/screen.ts';
 import { Session } from '../protocol/session.ts';
+import { shellCommand } from '../protocol/shell.ts';
 import { ScriptWriter } from './script-writer.ts';
 
 /** Lets a person use a program, contained as a test would be, and writes what they did as a contract. */
 export async function record(file: string, command: string[], scope: Scope): Promise<string> {
   if (command.length === 0) throw new UsageError('Say what to run: wireproof terminal --record FILE -- COMMAND...');
   if (existsSync(file)) throw new UsageError(`${file} exists already. Record to another file, or remove that one.`);
+  await loadEmulator();
   const own = borrowOwnTerminal(scope);
   const { columns, rows } = own.size();
   const run = shellLine(command);
   // The person's own terminal answers the program's queries.
-  const session = await Session.open(
-    scope,
-    { command: ['/bin/sh', '-c', run], columns, rows },
-    { answerQueries: false },
-  );
+  const session = await Session.open(scope, { command: shellCommand(run), columns, rows }, { answerQueries: false });
   const writer = new ScriptWriter(session);
   const decoder = new StringDecoder();
   session.onOutput = (text, echo) => {
@@ -52,9 +52,10 @@ export async function record(file: string, command: string[], scope: Scope): Pro
   const contract = scope.redactor.value(
     JSON.parse(JSON.stringify({ tests: [{ ...test, steps: writer.steps }] })) as Json,
   );
-  const asYaml = async (): Promise<string> =>
-    (await import('yaml')).stringify(contract, { lineWidth: 0, blockQuote: false });
-  writeWholeFile(file, /\.jsonc?$/i.test(file) ? `${JSON.stringify(contract, null, 2)}\n` : await asYaml());
+  writeWholeFile(
+    file,
+    /\.jsonc?$/i.test(file) ? `${JSON.stringify(contract, null, 2)}\n` : dump(contract, { lineWidth: -1 }),
+  );
   return [
     `Wrote ${plural(writer.steps.length, 'step')} to ${file}. Take out what changes from run to run, then: ${shellLine(['wireproof', 'terminal', file])}`,
     ...(writer.secrets.length > 0

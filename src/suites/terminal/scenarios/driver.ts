@@ -1,10 +1,12 @@
 import { describeExit, isExpectedError, type Sandbox, type Scope } from 'wireproof';
-import { isInput, isProof, stepMistake } from '../contract/lint.ts';
+import { isInput, isProof, loadWhatStepsNeed, stepMistake } from '../contract/lint.ts';
 import { type AssertingStep, type InputStep, parseSize, type Step, wantedBy } from '../contract/steps.ts';
 import { plainText } from '../protocol/escapes.ts';
 import { LAUNCH, Search } from '../protocol/output.ts';
 import { compilePattern, describeWanted } from '../protocol/pattern.ts';
+import { loadEmulator } from '../protocol/screen.ts';
 import { Session } from '../protocol/session.ts';
+import { shellCommand } from '../protocol/shell.ts';
 import { outputOf } from '../protocol/transcript.ts';
 import {
   isOnScreen,
@@ -52,7 +54,7 @@ export const TAIL_BYTES = 2048;
 const COMPLAINT_MS = 1000;
 const SHELL_COMPLAINT = /^(\/bin\/)?sh: /;
 
-/** Takes the steps of one script, and says how each ended. It stops for nothing: its callers stop at a failure. */
+/** Takes the steps of one script, and says how each ended. Its callers load what the steps need, and stop at a failure. */
 export class Driver {
   readonly session: Session;
   readonly #scope: Scope;
@@ -71,7 +73,7 @@ export class Driver {
   static async open(scope: Scope, program: Program, snapshots: Snapshots): Promise<Driver> {
     const { run, cwd, env, size = '80x24', sandbox } = program;
     const session = await Session.open(scope, {
-      command: ['/bin/sh', '-c', run],
+      command: shellCommand(run),
       cwd,
       env,
       sandbox,
@@ -132,7 +134,7 @@ export class Driver {
     const { exit } = pty;
     const survivors = await pty.stop();
     for (const [step, { found, result }] of this.#guards) {
-      if (found && result && !this.#failed) this.#fail(result, printedAnyway(step as AbsentStep));
+      if (found && result && !this.#failed) await this.#fail(result, printedAnyway(step as AbsentStep));
     }
     const failed = this.#failed;
     const replay = session.replay();
@@ -142,7 +144,8 @@ export class Driver {
     return { ...result, failed, tail, screen: this.#screenAtFailure };
   }
 
-  #fail(result: StepResult, failure: Failure): StepResult {
+  async #fail(result: StepResult, failure: Failure): Promise<StepResult> {
+    await loadEmulator();
     const failed = { ...result, failure: { ...failure, expected: this.session.withoutSecrets(failure.expected) } };
     this.#screenAtFailure ??= this.session.picture();
     this.#failed ??= failed;
@@ -187,9 +190,11 @@ export class Driver {
       if (end && this.#program.searchFrom !== 'launch') this.#consumed = end;
       return end !== undefined;
     });
-    return (
-      failure && { ...failure, hint: search.missedOutput ? OUTPUT_DROPPED : whyUnmatched(session, pattern, step, from) }
-    );
+    if (!failure) return undefined;
+    return {
+      ...failure,
+      hint: search.missedOutput ? OUTPUT_DROPPED : await whyUnmatched(session, pattern, step, from),
+    };
   }
 
   /** The shell's "not found" holds the program's name, and so can satisfy an expect. */
@@ -200,7 +205,7 @@ export class Driver {
     if (pty.exit?.code !== 126 && pty.exit?.code !== 127) return;
     const why = pty.exit.code === 127 ? 'the command was not found' : 'the command could not be executed';
     this.#failed = undefined;
-    this.#fail(LAUNCH_STEP, launchFailure(`${why}; the shell ${describeExit(pty.exit)}`));
+    await this.#fail(LAUNCH_STEP, launchFailure(`${why}; the shell ${describeExit(pty.exit)}`));
   }
 }
 
@@ -225,6 +230,7 @@ export async function runScript(
   snapshots: Snapshots,
   onStep: (result: StepResult) => void,
 ): Promise<ScriptResult> {
+  await loadWhatStepsNeed(script.steps);
   let driver: Driver;
   try {
     driver = await Driver.open(scope, script, snapshots);

@@ -28,7 +28,9 @@ export class Watch {
   async until(expected: string, holds: () => boolean): Promise<Failure | undefined> {
     const session = this.#session;
     const over = (): boolean => session.pty.closed && session.pty.exit !== undefined;
-    if (holds()) return undefined;
+    do {
+      if (holds()) return undefined;
+    } while (session.pty.hurry());
     let met = false;
     if (!over()) {
       const settled = new Promise<true | undefined>((resolve) => {

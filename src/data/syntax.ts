@@ -1,0 +1,9 @@
+import type { UsageError } from '../errors.ts';
+
+/** A parsed file, and where in its text each part stands. */
+export interface Syntax {
+  value: unknown;
+  offsetOf(keys: string[]): number | undefined;
+}
+
+export type Refuse = (offset: number, message: string) => UsageError;
