@@ -22,7 +22,7 @@ export {
 } from './data/screen.ts';
 export { type ShapeFault, shapeFaults } from './data/shape.ts';
 export { clip, escapeRegExp, fileNamePart, plural, printable, shellLine, show, suggestion } from './data/text.ts';
-export { loadUserFile, openUserFile, readUserText, type UserFile } from './data/user-file.ts';
+export { loadUserFile, openUserFile, readUserBytes, readUserText, type UserFile } from './data/user-file.ts';
 export { isExpectedError, messageOf, UnreachableError, UsageError } from './errors.ts';
 export { type Model, scenarioOf } from './explore/model.ts';
 export { type Attachment, attachmentLines, type StepRow } from './judge/attachment.ts';
@@ -58,6 +58,7 @@ export { type Link, type Receiver, streamLink, type Wire } from './link/link.ts'
 export type { ListenAddress } from './link/listen.ts';
 export { memoryLinks } from './link/memory.ts';
 export { borrowOwnTerminal } from './link/own-terminal.ts';
+export { type Lease, LinkPool } from './link/pool.ts';
 export { Pty, type PtyLaunch } from './link/pty.ts';
 export type { LineSettings } from './link/pty-device.ts';
 export type { PtyExit } from './link/pty-spawn.ts';

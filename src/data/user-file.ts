@@ -16,14 +16,17 @@ export interface UserFile {
   parse<Output>(schema: GenericSchema<unknown, Output>, value?: unknown, at?: string): Output;
 }
 
-export function readUserText(file: string): string {
-  let bytes: Buffer;
+export function readUserBytes(file: string): Buffer {
   try {
     if (statSync(file).size > limits.userFileBytes) throw new Error(`it is over ${describeSize(limits.userFileBytes)}`);
-    bytes = readFileSync(file);
+    return readFileSync(file);
   } catch (error) {
     throw new UsageError(`Cannot read ${file}: ${messageOf(error)}`);
   }
+}
+
+export function readUserText(file: string): string {
+  const bytes = readUserBytes(file);
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {

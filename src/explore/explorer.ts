@@ -8,7 +8,8 @@ import { shrink } from './shrink.ts';
 
 // Each of these costs a whole timeout, and more of them would add nothing.
 const MOST_SLOW_FAILURES = 3;
-const MOST_FAILURES_SHRUNK = 5;
+const SHRINK_ATTEMPTS = 400;
+const SHRINK_MS = { each: 30_000, all: 90_000 };
 
 interface Case {
   id: string;
@@ -33,7 +34,7 @@ export class Explorer {
         ...scenarioOf(model, explored.id, `Explored sequence ${explored.number}`, []),
         run: (scope: Scope) =>
           this.#slowFailures < MOST_SLOW_FAILURES
-            ? model.run(scope, this.#stepsOf(explored))
+            ? model.run(scope, this.#stepsOf(explored), { fresh: false })
             : scope.skip(`Exploring stopped after ${MOST_SLOW_FAILURES} failing cases that timed out.`),
       };
     });
@@ -54,19 +55,25 @@ export class Explorer {
     const failures = [...this.#failures].sort(
       ([a, first], [b, second]) => first.number - second.number || (a < b ? -1 : 1),
     );
-    for (const [check, explored] of failures.slice(0, MOST_FAILURES_SHRUNK)) {
+    const deadline = performance.now() + SHRINK_MS.all;
+    for (const [check, explored] of failures) {
       if (stage.interrupted) return;
       onShrinking(check);
       const { model } = explored;
-      const fails = async (on: Stage, steps: Json[]): Promise<boolean> =>
-        (await on.play(scenarioOf(model, `replay/${check}`, `Shrunk steps for ${check}`, steps))).failed.has(check);
+      const fails = async (on: Stage, steps: Json[]): Promise<boolean> => {
+        if (stage.interrupted) return false;
+        const scenario = scenarioOf(model, `replay/${check}`, `Shrunk steps for ${check}`, steps, true);
+        return (await on.play(scenario)).failed.has(check);
+      };
+      const rehearse = (steps: Json[]): Promise<boolean> => fails(stage.rehearsal(), steps);
       const original = this.#stepsOf(explored);
-      const steps = await shrink(
-        original,
-        (candidate) => fails(stage.rehearsal(), candidate),
-        model.simplify?.bind(model),
-      );
+      const milliseconds = Math.min(SHRINK_MS.each, deadline - performance.now());
+      const steps =
+        milliseconds > 0 && (await rehearse(original))
+          ? await shrink(original, rehearse, model, { attempts: SHRINK_ATTEMPTS, milliseconds })
+          : original;
       const reproduced = await fails(stage, steps);
+      if (stage.interrupted) return;
       const found = { check, model: model.name, foundIn: explored.id, originalSteps: original.length };
       setup.record({ kind: 'shrunk', ...found, reproduced, body: reproduced ? steps : original });
     }

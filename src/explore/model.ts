@@ -23,8 +23,10 @@ export interface Model<Step extends Json = Json> {
   generate(random: Random): Step[];
   /** Simpler steps to try in its place. */
   simplify?(step: Step): Step[];
-  /** Runs the steps against a fresh subject. */
-  run(scope: Scope, steps: readonly Step[]): Promise<void>;
+  /** For some of the states, the fewest steps that reach it. Shrinking tries each in place of a failure's first steps. */
+  shortestWayTo?: Readonly<Record<string, readonly Step[]>>;
+  /** Runs the steps from the first state. `fresh` forbids a subject that an earlier scenario has used. */
+  run(scope: Scope, steps: readonly Step[], options: { fresh: boolean }): Promise<void>;
 }
 
 /** Given steps as a scenario, which is also how a suite runs its fixed scripts. */
@@ -33,7 +35,8 @@ export function scenarioOf<Step extends Json>(
   id: string,
   title: string,
   steps: readonly Step[],
+  fresh = false,
 ): Scenario {
   const { name, group, facts, alone } = model;
-  return { id, title, model: name, group, facts, alone, run: (scope) => model.run(scope, steps) };
+  return { id, title, model: name, group, facts, alone, run: (scope) => model.run(scope, steps, { fresh }) };
 }

@@ -30,7 +30,7 @@ export async function readReplay(path: string, suiteName: string): Promise<(mode
       );
     }
     const steps = replay.steps.map((step, index) => file.parse(model.stepSchema, step, `/steps/${index}`));
-    return scenarioOf(model, `replay/${replay.check ?? 'steps'}`, 'Replayed steps', steps);
+    return scenarioOf(model, `replay/${replay.check ?? 'steps'}`, 'Replayed steps', steps, true);
   };
 }
 

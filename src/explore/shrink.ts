@@ -1,16 +1,20 @@
+import type { Json } from '../data/json.ts';
+import type { Model } from './model.ts';
+
 export interface ShrinkBudget {
   attempts: number;
   milliseconds: number;
 }
 
-export const SHRINK_BUDGET: ShrinkBudget = { attempts: 400, milliseconds: 30_000 };
-
-/** Removes runs of steps, halving their length, then simplifies single steps, for as long as the failure stays. */
-export async function shrink<Step>(
+/**
+ * For as long as the failure stays: removes runs of steps, halving their length, takes a shorter way to the state that
+ * the first steps reach, and simplifies single steps.
+ */
+export async function shrink<Step extends Json>(
   original: readonly Step[],
   stillFails: (steps: Step[]) => Promise<boolean>,
-  simplify: (step: Step) => Step[] = () => [],
-  budget = SHRINK_BUDGET,
+  { simplify, shortestWayTo = {} }: Pick<Model<Step>, 'simplify' | 'shortestWayTo'>,
+  budget: ShrinkBudget,
 ): Promise<Step[]> {
   const deadline = performance.now() + budget.milliseconds;
   const tried = new Set([JSON.stringify(original)]);
@@ -33,8 +37,14 @@ export async function shrink<Step>(
         end -= removed || run > 3 ? run : 1;
       }
     }
+    // A roundabout way to a state often has no step that can go alone.
+    for (const way of Object.values(shortestWayTo)) {
+      for (let replaced = best.length; replaced > way.length; replaced--) {
+        if (await adopt([...way, ...best.slice(replaced)])) break;
+      }
+    }
     for (const index of best.keys()) {
-      for (const simpler of simplify(best[index] as Step)) if (await adopt(best.with(index, simpler))) break;
+      for (const simpler of simplify?.(best[index] as Step) ?? []) if (await adopt(best.with(index, simpler))) break;
     }
   }
   return best;

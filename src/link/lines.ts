@@ -22,6 +22,11 @@ export class Splitter {
     readonly onDropped?: (ends: Ends) => void,
   ) {}
 
+  /** How many bytes wait for their delimiter. */
+  get waiting(): number {
+    return this.#length;
+  }
+
   /** The pieces that this chunk completes, without their delimiters. They may share the chunk's memory. */
   push(chunk: Buffer): (Buffer | typeof TOO_LONG)[] {
     const pieces: (Buffer | typeof TOO_LONG)[] = [];
