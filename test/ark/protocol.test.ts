@@ -9,15 +9,9 @@ import {
 } from '../../src/suites/ark/protocol/attestation.ts';
 import { decodeCbor, encodeCbor } from '../../src/suites/ark/protocol/cbor.ts';
 import { encrypt, readEncrypt0, sign } from '../../src/suites/ark/protocol/cose.ts';
-import {
-  endsOnFullBlock,
-  FrameSplitter,
-  frame,
-  MAX_FRAME_SIZE,
-  MAX_MESSAGE_SIZE,
-  unframe,
-} from '../../src/suites/ark/protocol/framing.ts';
+import { endsOnFullBlock, frame, unframe } from '../../src/suites/ark/protocol/framing.ts';
 import * as handshake from '../../src/suites/ark/protocol/handshake.ts';
+import { MAX_FRAME_SIZE, MAX_MESSAGE_SIZE } from '../../src/suites/ark/protocol/limits.ts';
 import { xWing } from '../../src/suites/ark/protocol/primitives.ts';
 import { orRefusal, Refusal } from '../../src/suites/ark/protocol/refusal.ts';
 import { createSigner, verifySignature } from '../../src/suites/ark/protocol/xdsa.ts';
@@ -70,21 +64,6 @@ describe('framing', () => {
       false,
     ]);
   });
-
-  test('splits alike however the stream is chunked, and reports an oversized frame once', () => {
-    const bodies = fc.array(fc.uint8Array({ min: 1, maxLength: 12 }));
-    fc.assert(
-      fc.property(bodies, fc.integer({ min: 1, max: 30 }), (sent, size) => {
-        const stream = Buffer.concat(sent.flatMap((body) => [body, hex('00')]));
-        const splitter = new FrameSplitter(8);
-        const found = [];
-        for (let at = 0; at < stream.length; at += size) found.push(...splitter.push(stream.subarray(at, at + size)));
-        expect(found).toEqual(sent.map((body) => (body.length > 8 ? 'oversized' : Buffer.from(body))));
-      }),
-      seeded,
-    );
-    expect(new FrameSplitter(2).push(hex('010101'))).toEqual(['oversized']);
-  });
 });
 
 describe('CBOR', () => {
@@ -134,7 +113,8 @@ describe('handshake', () => {
   test('zeros may follow the Sign1, and nothing else', () => {
     const padded = (padding) => {
       const plaintext = Buffer.concat([sign(draft.payload, draft.auth, identity, 'wire-v1', 0), hex(padding)]);
-      return handshake.decryptArkHello(readEncrypt0(encrypt(plaintext, draft.auth, draft.to, 'wire-v1')), keys);
+      const envelope = readEncrypt0(encrypt(plaintext, draft.auth, draft.to, 'wire-v1'));
+      return handshake.readArkHello(handshake.decryptArkHello(envelope, keys));
     };
     same(padded('0000').encryptionKey, fresh.publicKey);
     expect(() => padded('0001')).toThrow('trailing');
@@ -184,8 +164,9 @@ describe.skipIf(!process.env.WIREPROOF_VECTORS)('outside vectors', () => {
     const fresh = createRecipient(bytes(server.xhpke[0]));
 
     same(frame(handshake.writeHostHello(handshake.helloOf(keys))), hostHello);
-    const hello = handshake.decryptArkHello(readEncrypt0(packet(arkHello)), keys);
-    handshake.verifyArkHello(hello, keys, identity);
+    const signed = handshake.decryptArkHello(readEncrypt0(packet(arkHello)), keys);
+    const hello = handshake.readArkHello(signed);
+    handshake.verifyArkHello(signed, keys, identity);
     same(hello.attestation, bytes(server.attestation));
     same(trustSelfSigned(readAttestation(hello.attestation)), identity);
 

@@ -1,9 +1,5 @@
 import { Refusal } from './refusal.ts';
 
-/** The longest frame body, its delimiter excluded. */
-export const MAX_FRAME_SIZE = 2_097_152;
-/** The longest message whose sealed packet is certain to fit a frame. */
-export const MAX_MESSAGE_SIZE = 2_088_910;
 /** A delimiter with no body. From a host it starts a handshake; from an Ark it says that there is no session. */
 export const SIGNAL = Buffer.of(0);
 
@@ -73,43 +69,4 @@ export function endsOnFullBlock(body: Uint8Array): boolean {
   let code = 0;
   for (let at = 0; at < body.length; at += code) code = body[at] as number;
   return code === 0xff;
-}
-
-/** Cuts a byte stream into frame bodies. An empty body is a signal. */
-export class FrameSplitter {
-  #pieces: Uint8Array[] = [];
-  #size = 0;
-  #discarding = false;
-  readonly #limit: number;
-
-  constructor(limit = MAX_FRAME_SIZE) {
-    this.#limit = limit;
-  }
-
-  /** How many bytes wait for their delimiter. */
-  get unterminated(): number {
-    return this.#size;
-  }
-
-  /** An oversized frame is reported once, as soon as it passes the limit, and dropped through its delimiter. */
-  push(chunk: Uint8Array): (Buffer | 'oversized')[] {
-    const bodies: (Buffer | 'oversized')[] = [];
-    for (let start = 0; start < chunk.length; ) {
-      const zero = Buffer.prototype.indexOf.call(chunk, 0, start);
-      const end = zero < 0 ? chunk.length : zero;
-      if (!this.#discarding) {
-        this.#pieces.push(chunk.subarray(start, end));
-        this.#size += end - start;
-        this.#discarding = this.#size > this.#limit;
-        if (this.#discarding || zero >= 0) {
-          bodies.push(this.#discarding ? 'oversized' : Buffer.concat(this.#pieces, this.#size));
-          this.#pieces = [];
-          this.#size = 0;
-        }
-      }
-      if (zero >= 0) this.#discarding = false;
-      start = end + 1;
-    }
-    return bodies;
-  }
 }

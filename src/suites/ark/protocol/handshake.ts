@@ -4,9 +4,6 @@ import { decryptSigned, type Encrypt0, encrypt, type Sign1, sign, verify } from 
 import { asVerifyingKey, createSigner, type Signer } from './xdsa.ts';
 import { asEncryptionKey, type Context, createRecipient, ENCAPSULATION_SIZE, type Recipient, sendTo } from './xhpke.ts';
 
-/** One attempt's time, from its first reset. Further resets do not extend it. */
-export const HANDSHAKE_DEADLINE_MS = 5000;
-
 export interface HostKeys {
   signer: Signer;
   recipient: Recipient;
@@ -18,7 +15,6 @@ export interface ArkHello {
   attestation: Uint8Array;
   encryptionKey: Uint8Array;
   encapsulation: Uint8Array;
-  signed: Sign1;
 }
 
 /** A sealed envelope before it is signed and encrypted. */
@@ -56,20 +52,22 @@ export function draftArkHello(
   return { draft: { payload, auth: hello, signer: identity, to: hello[1] }, sending: context };
 }
 
-/** The signature is verified apart, since the attestation inside says whose it must be. */
-export function decryptArkHello(envelope: Encrypt0, keys: HostKeys): ArkHello {
-  const signed = decryptSigned(envelope, helloOf(keys), keys.recipient, 'wire-v1');
+export function decryptArkHello(envelope: Encrypt0, keys: HostKeys): Sign1 {
+  return decryptSigned(envelope, helloOf(keys), keys.recipient, 'wire-v1');
+}
+
+/** The payload is read before its signature is verified, since the attestation in it says whose that must be. */
+export function readArkHello(signed: Sign1): ArkHello {
   const [attestation, key, encapsulation] = asArray(decodeCbor(signed.payload, 'the payload'), 'the payload', 3);
   return {
     attestation: asBytes(attestation, 'the attestation'),
     encryptionKey: asEncryptionKey(key, "the Ark's xHPKE key"),
     encapsulation: asBytes(encapsulation, 'the ark-to-host encapsulation', ENCAPSULATION_SIZE),
-    signed,
   };
 }
 
-export function verifyArkHello(hello: ArkHello, keys: HostKeys, identity: Uint8Array): void {
-  verify(hello.signed, helloOf(keys), identity, 'wire-v1');
+export function verifyArkHello(signed: Sign1, keys: HostKeys, identity: Uint8Array): void {
+  verify(signed, helloOf(keys), identity, 'wire-v1');
 }
 
 export function draftHostAck(

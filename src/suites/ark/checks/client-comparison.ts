@@ -1,0 +1,198 @@
+// Follows a recorded script with the client model, and rules on each prediction, up to the first departure.
+import type { Emit, Fault, On, RecordedEvent } from 'wireproof';
+import {
+  ClientModel,
+  type ClientPrediction,
+  type ClientRule,
+  type ClientStep,
+  type FromClient,
+} from '../model/client-model.ts';
+import { describeClose, LATE_IN_HANDSHAKE_MS, onFrame } from './recorded-frames.ts';
+import type { Topics } from './topics.ts';
+
+interface Taken {
+  step: ClientStep;
+  prediction: ClientPrediction;
+  inSession: boolean;
+  event: RecordedEvent;
+}
+
+class Comparison {
+  readonly #model = new ClientModel();
+  readonly #emit: Emit<Topics>;
+  readonly #echo: boolean;
+  /** The step whose reaction is due, and the steps before it that must have been passed over. */
+  #due: Taken | undefined;
+  #passedOver: Taken[] = [];
+  /** `hello` until the client's first HostHello, and `ended` from when it gives up until its next. */
+  #phase: 'hello' | 'live' | 'ended' = 'hello';
+  #attemptBegan = 0;
+  /** The client has answered in this session, so its silence afterwards means something. */
+  #answers = false;
+  #departed = false;
+
+  constructor(emit: Emit<Topics>, echo: boolean) {
+    this.#emit = emit;
+    this.#echo = echo;
+  }
+
+  opened(): void {
+    this.#phase = 'hello';
+    this.#passedOver = [];
+  }
+
+  step(step: ClientStep, event: RecordedEvent): void {
+    const inSession = this.#model.state === 'Established';
+    const taken = { step, inSession, prediction: this.#model.next(step), event };
+    if (taken.prediction.expects !== 'nothing') this.#due = taken;
+    else if (taken.prediction.rule) this.#passedOver.push(taken);
+  }
+
+  frame(frame: FromClient, event: RecordedEvent): void {
+    if (frame.is === 'HostHello') {
+      this.#gaveUp('started a new handshake', event);
+      this.#phase = 'live';
+      this.#attemptBegan = event.t;
+      this.#answers = false;
+      this.#departed ||= frame.unreadable !== undefined;
+      this.#rule('hello-sent');
+    } else if (frame.is === 'signal') {
+      this.#gaveUp('started a new handshake', event);
+    } else if (frame.is === 'junk') {
+      // What a client wrote before its reset is a leftover, which the reset exists to end.
+      if (this.#phase === 'hello') return;
+      const message = `The client sent an unreadable frame: ${frame.reason}.`;
+      this.#rule('frames-valid', {
+        message,
+        expected: 'a handshake message, or a message sealed in the session',
+        actual: frame.reason,
+        at: event,
+      });
+    } else if (frame.is === 'message') {
+      this.#rule('frames-valid');
+    } else {
+      this.#answered(frame, event);
+    }
+  }
+
+  closed(how: string, event: RecordedEvent): void {
+    if (this.#phase === 'hello') this.#neverGreeted(how, event);
+    else this.#gaveUp('went away', event, how);
+  }
+
+  settled(event: RecordedEvent): void {
+    const due = this.#due;
+    if (this.#phase === 'hello') this.#neverGreeted('nothing within the timeout', event);
+    else if (due) this.#gaveUp('fell silent', event, 'nothing within the timeout');
+  }
+
+  #neverGreeted(actual: string, event: RecordedEvent): void {
+    this.#rule('hello-sent', {
+      message: 'The client sent no HostHello.',
+      expected: '00 00, then a HostHello',
+      actual,
+      at: event,
+    });
+  }
+
+  #answered(frame: Extract<FromClient, { is: 'HostAck' | 'reply' }>, event: RecordedEvent): void {
+    const due = this.#due;
+    const prediction = due?.prediction;
+    const what = frame.is === 'HostAck' ? 'a HostAck' : `an answer with the tag ${frame.tag}`;
+    const kept =
+      frame.is === 'HostAck'
+        ? prediction?.expects === 'ack'
+        : prediction?.expects === 'reply' && prediction.tag === frame.tag;
+    if (due && kept) {
+      if (frame.is === 'reply') this.#rule('frames-valid');
+      this.#answers = frame.is === 'reply';
+      for (const { prediction } of [...this.#passedOver.splice(0), due])
+        if (prediction.rule) this.#rule(prediction.rule);
+      this.#due = undefined;
+      // Another check says what is wrong with it.
+      this.#departed ||= frame.is === 'HostAck' && frame.fault !== undefined;
+    } else if (due && prediction?.expects === 'end') {
+      const skipped = frame.is === 'HostAck' && frame.answers === 'probe' && due.step.do !== 'Wait';
+      const did = due.inSession
+        ? 'went on answering in the session'
+        : skipped
+          ? 'kept waiting, and answered a later ArkHello'
+          : 'sent a HostAck';
+      const expected = `it ends the ${due.inSession ? 'session' : 'attempt'}`;
+      this.#rule(skipped ? 'bad-hello-ends-attempt' : prediction.rule, {
+        message: `After ${due.step.do}, the client ${did}.`,
+        expected,
+        actual: what,
+        at: [due.event, event],
+      });
+    } else if (frame.is === 'HostAck' || this.#echo) {
+      const expected = prediction?.expects === 'reply' ? `an answer with the tag ${prediction.tag}` : 'nothing';
+      const message = `The client sent ${frame.is === 'HostAck' ? what : 'an answer'} that nothing called for.`;
+      this.#rule(frame.is === 'HostAck' ? 'stale-frames-skipped' : 'message-delivered', {
+        message,
+        expected,
+        actual: what,
+        at: [due?.event, event],
+      });
+    }
+  }
+
+  #gaveUp(how: string, event: RecordedEvent, actual = `it ${how}`): void {
+    if (this.#phase !== 'live') return;
+    this.#phase = 'ended';
+    const due = this.#due;
+    const [passedOver] = this.#passedOver.splice(0);
+    this.#due = undefined;
+    if (due?.prediction.expects === 'end') {
+      // The frame that we sent to see whether it had given up is a leftover for its next attempt.
+      this.#passedOver = [
+        {
+          ...due,
+          inSession: false,
+          step: { do: 'HelloStale' },
+          prediction: { expects: 'nothing', rule: 'stale-frames-skipped' },
+        },
+      ];
+      const tooEarly = due.step.do === 'Wait' && event.t - this.#attemptBegan < LATE_IN_HANDSHAKE_MS;
+      // Had it left over an earlier step, this one would not have been tried.
+      if (passedOver && due.step.do !== 'Wait') return;
+      if (!tooEarly && (!due.inSession || this.#answers)) this.#rule(due.prediction.rule);
+      if (!due.inSession && due.step.do !== 'Wait') this.#rule('bad-hello-ends-attempt');
+      return;
+    }
+    const cause = passedOver ?? due;
+    const late = !cause?.inSession && (due?.event.t ?? event.t) - this.#attemptBegan > LATE_IN_HANDSHAKE_MS;
+    // An application may end its session whenever it likes, unless it has promised to echo.
+    if (cause?.prediction.rule && !late && (this.#echo || !cause.inSession)) {
+      const expected = passedOver
+        ? 'it passes over the frame and goes on'
+        : cause.inSession
+          ? 'the same message back'
+          : 'a HostAck';
+      this.#rule(cause.prediction.rule, {
+        message: `After ${cause.step.do}, the client ${how}.`,
+        expected,
+        actual,
+        at: [cause.event, event],
+      });
+    }
+    this.#departed = true;
+  }
+
+  #rule(rule: ClientRule, fault?: Fault): void {
+    if (!this.#departed) this.#emit(`ark.client.${rule}`, fault);
+    this.#departed ||= fault !== undefined;
+  }
+}
+
+export function compareClient(on: On<Topics>, emit: Emit<Topics>, echo: boolean): void {
+  const comparison = new Comparison(emit, echo);
+  on('open', () => comparison.opened());
+  on('step', (event) => comparison.step(event.body as ClientStep, event));
+  on('close', (event) => event.by === 'subject' && comparison.closed(describeClose(event), event));
+  onFrame<FromClient>(on, ({ frame, event }) => comparison.frame(frame, event));
+  on('observation', (event) => {
+    if (event.name === 'client aside') comparison.step(event.body as ClientStep, event);
+    else if (event.name === 'settled') comparison.settled(event);
+  });
+}

@@ -1,0 +1,49 @@
+import type { Basis, Check, Fault } from 'wireproof';
+import type { ClientRule } from '../model/client-model.ts';
+import type { ServerRule } from '../model/turn.ts';
+
+export interface Settings {
+  role: 'server' | 'client';
+  echo: boolean;
+  inside: boolean;
+  deadlines: boolean;
+}
+
+/** Rules that the comparison decides besides those that the server model names. */
+export type StreamRule = 'frames-valid' | 'stays-open' | 'hello-well-formed' | 'messages-sealed';
+export type RuleId = `ark.server.${ServerRule | StreamRule}` | `ark.client.${ClientRule}`;
+
+/** Each rule is a topic. It carries a fault where the subject departed from the model, and none where it kept to it. */
+export type Topics = Record<RuleId, Fault | undefined>;
+export type ArkCheck = Check<Topics, Settings>;
+
+const SOURCES = 'https://github.com/dark-bio/wire-rs/blob/768049347b400cbe6a597e070532ac05fc67131a/src/transport';
+
+/** The protocol has no specification apart from upstream's implementation and the model that upstream tests it with. */
+export const upstream = (file: string, rule: string): Basis => ({
+  level: 'REFERENCE',
+  rule,
+  url: `${SOURCES}/${file}`,
+});
+
+const WITHOUT = {
+  inside: 'It acts inside the server. Offer the control channel and pass --control, or use an adapter.',
+  echo: 'It needs a subject that ignores messages other than its 8-byte ones. Declare one with --echo.',
+  answers: 'It needs a subject that answers messages: the envelopes of the protocol, or 8-byte ones with --echo.',
+  deadlines: 'It waits out a real deadline. Pass --deadlines to run it.',
+};
+
+/** A check whose verdict is the comparison of the subject with a model, under one of the model's rules. */
+export function predicted({
+  needs,
+  ...check
+}: Omit<ArkCheck, 'watch'> & { id: RuleId; needs?: keyof typeof WITHOUT }): ArkCheck {
+  return {
+    ...check,
+    watch(on, verdict, { settings }): void {
+      const met = needs === 'answers' ? settings.echo : needs === undefined || settings[needs];
+      if (needs && !met) verdict.notApplicable(WITHOUT[needs]);
+      on(check.id, (fault) => (fault ? verdict.fail(fault) : verdict.pass()));
+    },
+  };
+}

@@ -1,0 +1,53 @@
+import { defineSuite } from 'wireproof';
+import { clientChecks } from './checks/client.ts';
+import { compareClient } from './checks/client-comparison.ts';
+import { compareServer } from './checks/server-comparison.ts';
+import { insideChecks } from './checks/server-inside.ts';
+import { wireChecks } from './checks/server-wire.ts';
+import type { Settings, Topics } from './checks/topics.ts';
+import { type ArkOptions, flags, prepare } from './options.ts';
+import { testIdentity } from './protocol/identity.ts';
+import { defects } from './reference/defects.ts';
+import { demoOptions } from './reference/demo.ts';
+
+export type { ClientStep } from './model/client-model.ts';
+export type { ServerStep } from './model/server-steps.ts';
+export type { ArkOptions } from './options.ts';
+export { type Trust, trustPinned, trustSelfSigned } from './protocol/attestation.ts';
+export {
+  type ArkAdapter,
+  ArkError,
+  type ArkEvent,
+  type ArkSender,
+  type ArkServer,
+  type ArkStream,
+} from './protocol/endpoint.ts';
+export { ReferenceClient, type ReferenceClientOptions } from './reference/client.ts';
+export { ReferenceServer, type ReferenceServerOptions } from './reference/server.ts';
+
+const serverChecks = [...wireChecks, ...insideChecks];
+
+export const arkSuite = defineSuite<ArkOptions, Topics, Settings>({
+  name: 'ark',
+  title: 'Judges a server or a client of the Ark wire protocol.',
+  spec: { name: 'darkbio-wire', version: '0.10.0', url: 'https://docs.rs/darkbio-wire/0.10.0' },
+  usage: '[--connect URL | -- COMMAND...]',
+  flags,
+  checks: [...serverChecks, ...clientChecks],
+  select: ({ role }) => (role === 'client' ? clientChecks : serverChecks),
+  interpret: (on, emit, { settings }) =>
+    settings.role === 'client' ? compareClient(on, emit, settings.echo) : compareServer(on, emit),
+  prepare,
+  reference: { defects, options: demoOptions },
+  listings: {
+    identity: {
+      description: 'the public key of the scripted and the reference server, in hex',
+      async load() {
+        const hex = Buffer.from(testIdentity().signer.publicKey).toString('hex');
+        return { data: { identity: hex }, text: hex };
+      },
+    },
+  },
+});
+
+export default arkSuite;

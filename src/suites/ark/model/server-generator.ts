@@ -1,0 +1,96 @@
+// Random scripts for the server, weighted by the model's state so that most steps land inside a handshake or session.
+import type { Random } from 'wireproof';
+import { ServerModel } from './server-model.ts';
+import {
+  type CutPoint,
+  type Reach,
+  type ServerState,
+  type ServerStep,
+  type ServerStepKind,
+  stepKindsWithin,
+} from './server-steps.ts';
+
+const LONGEST_SCRIPT = 40;
+
+/** A kind that is not named weighs 1. */
+const WEIGHTS: Record<ServerState, Partial<Record<ServerStepKind, number>>> = {
+  Idle: { Reset: 30, ResetPair: 15, Hello: 4, HelloReplay: 2, Ack: 2, Request: 6, SendRetained: 3, Batch: 4 },
+  AwaitHello: { Hello: 55, HelloReplay: 10, HelloBadKey: 5, Partial: 5, Timeout: 2, Cut: 2 },
+  AwaitAck: { Ack: 75, AckTampered: 3, AckBadAuth: 3, AckBadSigner: 5, AckBadPayload: 2, AckBadEncap: 5 },
+  Established: {
+    ...{ Request: 30, RequestReplay: 7, RequestTampered: 4, Garbage: 4, AckReplay: 4, Reset: 5, Oversized: 2 },
+    ...{ Retain: 4, Send: 4, SendRetained: 3, Disconnect: 2, Yield: 3, Cut: 6, Timeout: 5, FullFrame: 2 },
+  },
+};
+const MEGABYTES: readonly ServerStepKind[] = ['Oversized', 'Overflow', 'FullFrame'];
+
+function weightOf(kind: ServerStepKind, model: ServerModel): number {
+  if (kind === 'Heal' && model.output.broken) return 40;
+  if (kind === 'Chunk' && model.chunk > 0) return 15;
+  if (kind === 'Reset' && model.partial !== undefined) return 100;
+  // Megabytes in small reads take long, and a fixed script covers them.
+  if (MEGABYTES.includes(kind) && model.chunk > 0) return 0;
+  return WEIGHTS[model.state][kind] ?? (MEGABYTES.includes(kind) ? 0.3 : 1);
+}
+
+function randomStep(kind: ServerStepKind, random: Random): ServerStep {
+  const at = (): CutPoint => random.pick<CutPoint>(['Start', 'Delimiter', 'Flush', 0, random.integer(1, 20_000)]);
+  switch (kind) {
+    case 'Hello':
+    case 'Partial':
+      return random.chance(0.1) ? { do: kind, fullBlock: true } : { do: kind };
+    case 'Request':
+    case 'Send':
+    case 'SendRetained':
+      return { do: kind, tag: random.integer(0, 255) };
+    case 'Truncated':
+      return { do: kind, n: random.integer(0, 255) };
+    case 'Chunk':
+      return { do: kind, n: random.pick([0, 0, 0, 0, 1, 7, 64, 254, 255]) };
+    case 'Batch':
+      return { do: kind, n: random.integer(2, 5) };
+    case 'Junk':
+      return { do: kind, hex: random.bytes(random.pick([0, 1, 2, 5, 24, 300])).toString('hex') };
+    case 'Cut':
+      return { do: kind, at: at(), thenBroken: random.chance(0.25) };
+    case 'Timeout':
+      return { do: kind, at: at() };
+    case 'Wait':
+      return { do: kind, ms: 0 };
+    default:
+      return { do: kind };
+  }
+}
+
+export function generateServerSteps(reach: Reach, random: Random): ServerStep[] {
+  const model = new ServerModel(reach);
+  const kinds = stepKindsWithin(reach);
+  return Array.from({ length: random.integer(LONGEST_SCRIPT / 2, LONGEST_SCRIPT) }, () => {
+    const step = randomStep(random.weighted(kinds.map((kind) => [weightOf(kind, model), kind] as const)), random);
+    model.next([step]);
+    return step;
+  });
+}
+
+const HANDSHAKE: ServerStep[] = [{ do: 'Reset' }, { do: 'Hello' }, { do: 'Ack' }];
+
+export const shortestWayTo: Record<ServerState, ServerStep[]> = {
+  Idle: [],
+  AwaitHello: HANDSHAKE.slice(0, 1),
+  AwaitAck: HANDSHAKE.slice(0, 2),
+  Established: HANDSHAKE,
+};
+
+export function simplerServerSteps(step: ServerStep): ServerStep[] {
+  if (step.do === 'ResetPair') return [{ do: 'Reset' }];
+  if (step.do === 'HelloReplay') return [{ do: 'Hello' }];
+  if (step.do === 'Hello' || step.do === 'Partial') return [{ do: 'Hello' }, { ...step, do: 'Hello' }, { do: step.do }];
+  if (step.do === 'Cut' || step.do === 'Timeout')
+    return [
+      { do: step.do, at: 'Start' },
+      { do: step.do, at: step.at },
+    ];
+  if (step.do === 'Junk') return [{ do: 'Junk', hex: 'ff' }];
+  if (step.do === 'Truncated' || MEGABYTES.includes(step.do)) return [{ do: 'Junk', hex: 'ff' }];
+  return 'tag' in step ? [{ ...step, tag: 1 }] : [];
+}

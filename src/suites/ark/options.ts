@@ -1,0 +1,117 @@
+// Reads the suite's options into a target.
+import { basename } from 'node:path';
+import { type Flag, type Link, type SharedOptions, shellLine, type Target, UsageError } from 'wireproof';
+import type { Settings } from './checks/topics.ts';
+import type { ArkAdapter } from './protocol/endpoint.ts';
+
+export interface ArkOptions {
+  /** Judge a client instead of a server. */
+  client?: boolean;
+  connect?: string;
+  listen?: string;
+  /** A server in this process, which we drive from inside. */
+  adapter?: ArkAdapter;
+  /** Starts a server or client in this process, and gives our end of its byte stream. */
+  link?(): Link;
+  control?: boolean;
+  echo?: boolean;
+  /** The server's xDSA public key, or a file that holds it. */
+  identity?: string | Uint8Array;
+  trustSelfSigned?: boolean;
+  deadlines?: boolean;
+}
+
+export const flags: Flag[] = [
+  { flag: '--connect <url>', description: 'reach a server at tcp://HOST:PORT or ws://HOST:PORT/PATH' },
+  {
+    flag: '--identity <file>',
+    description: "pin the server's xDSA public key, given in hex, base64, PEM or raw bytes",
+  },
+  { flag: '--trust-self-signed', description: 'accept a self-signed attestation' },
+  { flag: '--echo', description: 'the subject sends each 8-byte message back, and ignores other messages' },
+  { flag: '--control', description: "the server's stream carries the control channel" },
+  { flag: '--client', description: 'judge a client; {url} and {identity} in its command are replaced' },
+  { flag: '--listen <url>', description: 'with --client: await it at tcp://HOST:PORT or ws://HOST:PORT' },
+  { flag: '--deadlines', description: 'also run the scripts that wait out the 5-second handshake deadline' },
+];
+
+type Options = ArkOptions & SharedOptions;
+
+function address(flag: string, text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const schemes = flag === '--connect' ? ['tcp:', 'ws:', 'wss:'] : ['tcp:', 'ws:'];
+  if (url?.hostname && schemes.includes(url.protocol)) return url;
+  throw new UsageError(`${flag} takes tcp://HOST:PORT or ws://HOST:PORT/PATH, not ${text}.`);
+}
+
+function refuse(options: Options, names: Partial<Record<keyof ArkOptions, string>>, why: string): void {
+  const given = Object.entries(names).find(([name]) => options[name as keyof ArkOptions]);
+  if (given) throw new UsageError(`${given[1]} ${why}.`);
+}
+
+function subjectOf({ command, connect, listen }: Options): { name: string; command?: string; url?: string } {
+  if (!command) return { name: connect ?? listen ?? 'in-process', url: connect ?? listen };
+  const program = command.slice(1).find((word) => /\.\w+$/.test(word) && !word.startsWith('-')) ?? command[0] ?? '';
+  return { name: basename(program), command: shellLine(command) };
+}
+
+async function serverTarget(options: Options): Promise<Pick<Target<Settings>, 'plan' | 'parties'>> {
+  const { command, connect, adapter, link, identity, trustSelfSigned } = options;
+  refuse(options, { listen: '--listen' }, 'is for judging a client: add --client, or use --connect');
+  if ([command, connect, adapter, link].filter(Boolean).length !== 1) {
+    throw new UsageError(
+      'Name one server: -- COMMAND for its stdio, or --connect tcp://HOST:PORT or ws://HOST:PORT/PATH.',
+    );
+  }
+  if (connect) address('--connect', connect);
+  if (!identity === !trustSelfSigned) {
+    throw new UsageError(
+      `Say whom to trust, in one way: --identity FILE pins the server's public key, and --trust-self-signed accepts a self-signed attestation.`,
+    );
+  }
+  const [{ planServer }, { readIdentity }] = await Promise.all([
+    import('./scenarios/server-plan.ts'),
+    import('./identity-file.ts'),
+  ]);
+  const pinned = identity ? readIdentity(identity) : undefined;
+  return {
+    parties: { tool: 'host', subject: 'Ark' },
+    plan: (setup) => planServer(setup, { ...options, identity: pinned }),
+  };
+}
+
+async function clientTarget(options: Options): Promise<Pick<Target<Settings>, 'plan' | 'parties'>> {
+  const { command, link } = options;
+  const forServers = {
+    connect: '--connect',
+    control: '--control',
+    identity: '--identity',
+    trustSelfSigned: '--trust-self-signed',
+    adapter: 'An adapter',
+  };
+  refuse(options, forServers, 'is for judging a server, so it does not go with --client');
+  const listen =
+    options.listen ?? (command?.some((word) => word.includes('{url}')) ? 'ws://127.0.0.1:0/v1/usb' : undefined);
+  if (!command && !listen && !link) {
+    throw new UsageError('Name a client: -- COMMAND for its stdio, a command with {url} in it, or --listen URL.');
+  }
+  const url = listen === undefined ? undefined : address('--listen', listen);
+  const { planClient } = await import('./scenarios/client-plan.ts');
+  return { parties: { tool: 'Ark', subject: 'host' }, plan: (setup) => planClient(setup, { ...options, listen: url }) };
+}
+
+export async function prepare(options: Options): Promise<Target<Settings>> {
+  const inside = Boolean(options.adapter || options.control);
+  return {
+    subject: subjectOf(options),
+    settings: {
+      role: options.client ? 'client' : 'server',
+      echo: inside || !!options.echo,
+      inside,
+      deadlines: !!options.deadlines,
+    },
+    // A server's scripts keep a core busy, and each further job is another process to start.
+    jobs: options.client || options.deadlines ? undefined : 2,
+    ...(await (options.client ? clientTarget(options) : serverTarget(options))),
+  };
+}

@@ -1,0 +1,37 @@
+// The control channel's encoding: one JSON object on each line, with `bytes` in base64. docs/ark.md describes it.
+import { type Link, limits, Splitter, TOO_LONG } from 'wireproof';
+
+export interface LineReader {
+  line(message: Record<string, unknown>): void;
+  unreadable(text: string): void;
+  closed: Parameters<Link['read']>[0]['closed'];
+}
+
+export function writeLine(link: Link, { bytes, ...fields }: { bytes?: Uint8Array; [field: string]: unknown }): void {
+  const line = JSON.stringify({ ...fields, bytes: bytes && Buffer.from(bytes).toString('base64') });
+  void link.write(Buffer.from(`${line}\n`));
+}
+
+function parse(line: string): Record<string, unknown> | undefined {
+  try {
+    const message = JSON.parse(line);
+    return typeof message.bytes === 'string' ? { ...message, bytes: Buffer.from(message.bytes, 'base64') } : message;
+  } catch {
+    return undefined;
+  }
+}
+
+export function readLines(link: Link, reader: LineReader): void {
+  const splitter = new Splitter(limits.frameBytes);
+  link.read({
+    data(chunk: Buffer): void {
+      for (const piece of splitter.push(chunk)) {
+        const text = piece === TOO_LONG ? '(a line past the size limit)' : piece.toString();
+        const message = parse(text);
+        if (message) reader.line(message);
+        else if (text.trim()) reader.unreadable(text);
+      }
+    },
+    closed: reader.closed,
+  });
+}

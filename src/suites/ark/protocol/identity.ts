@@ -1,0 +1,17 @@
+import { selfAttestation } from './attestation.ts';
+import { createSigner, type Signer } from './xdsa.ts';
+
+export interface Identity {
+  signer: Signer;
+  attestation: Uint8Array;
+}
+
+let identity: Identity | undefined;
+
+/** Who the scripted server and the reference server are. It never changes, so a client can pin it. It is no secret. */
+export function testIdentity(): Identity {
+  if (identity) return identity;
+  const signer = createSigner(Buffer.alloc(64, 'wireproof test identity '));
+  identity = { signer, attestation: selfAttestation(signer) };
+  return identity;
+}

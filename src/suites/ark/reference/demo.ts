@@ -1,0 +1,26 @@
+import { type Link, memoryLinks } from 'wireproof';
+import type { ArkOptions } from '../options.ts';
+import { trustSelfSigned } from '../protocol/attestation.ts';
+import { host, serve } from './applications.ts';
+import { isClientDefect, type ServerDefect } from './defects.ts';
+import { ReferenceServer } from './server.ts';
+
+function inProcess(application: (link: Link) => Promise<void>): () => Link {
+  return () => {
+    const [ours, theirs] = memoryLinks();
+    void application(theirs);
+    return ours;
+  };
+}
+
+/** A server is driven from inside, unless `echo` asks for its byte stream alone. */
+export function demoOptions(defect: string | undefined, given: ArkOptions): ArkOptions {
+  if (isClientDefect(defect) || (given.client && !defect)) {
+    const link = inProcess((theirs) => host(theirs, { echo: true, trust: trustSelfSigned, defect: defect as never }));
+    return { client: true, echo: true, link };
+  }
+  const server = { defect: defect as ServerDefect | undefined };
+  const trust = { client: false, trustSelfSigned: !given.identity };
+  if (given.echo) return { ...trust, link: inProcess((theirs) => serve(theirs, { ...server, echo: true })) };
+  return { ...trust, adapter: (stream) => new ReferenceServer(stream, server) };
+}

@@ -1,0 +1,138 @@
+// Plays a script on a client. One that does not connect again after a failure is replaced, and the script goes on.
+import { type Link, type LinkEnd, Peer, type Scope } from 'wireproof';
+import { CLIENT_PROBE_TAG, ClientModel, type ClientStep, type FromClient } from '../model/client-model.ts';
+import type { Outgoing } from './frame-codec.ts';
+import { writeFrames } from './frame-writes.ts';
+import type { Patience } from './patience.ts';
+import { log } from './script-log.ts';
+import { ScriptedArk } from './scripted-ark.ts';
+
+export interface ClientAccess {
+  /** The stream of a client that has just started or connected. */
+  open(scope: Scope): Promise<Link>;
+  echo: boolean;
+  /** Whether it answers messages in a session. Without that, nothing shows whether a session is alive. */
+  answers: boolean;
+  patience: Patience;
+}
+
+/** An application that does not answer must not cost a whole timeout for it. */
+const ENVELOPE_WAIT_MS = 2000;
+
+export class ClientRun {
+  /** What the client has shown in this script. */
+  readonly seen = { hello: false, ack: false, reply: false };
+  readonly #scope: Scope;
+  readonly #access: ClientAccess;
+  readonly #model = new ClientModel();
+  #current: { peer: Peer<FromClient, Outgoing>; ark: ScriptedArk } | undefined;
+  #unwritten: Outgoing[] = [];
+  #chunk = 0;
+  #batch = 0;
+  /** A step has drawn nothing, and no later answer has yet shown that the client got past it. */
+  #unproved = false;
+
+  constructor(scope: Scope, access: ClientAccess) {
+    this.#scope = scope;
+    this.#access = access;
+  }
+
+  get end(): LinkEnd | undefined {
+    return this.#current?.peer.end;
+  }
+
+  close(): void {
+    this.#current?.peer.close();
+  }
+
+  async play(steps: readonly ClientStep[]): Promise<void> {
+    for (const step of steps) {
+      if (this.#model.state === 'Established' && !this.#access.answers) return;
+      if (!(await this.#take(step, false))) return;
+    }
+    if (this.#unproved)
+      await this.#take(
+        this.#model.state === 'Established' ? { do: 'Message', tag: CLIENT_PROBE_TAG } : { do: 'Hello' },
+        true,
+      );
+  }
+
+  /** Says whether the client did its part, so that the script can go on. */
+  async #take(step: ClientStep, aside: boolean): Promise<boolean> {
+    if (!this.#current && !(await this.#meet())) return false;
+    const { peer, ark } = this.#current as { peer: Peer<FromClient, Outgoing>; ark: ScriptedArk };
+    const { state } = this.#model;
+    if (aside) log(this.#scope, 'client aside', step);
+    else this.#scope.step(step.do, state, step);
+    const prediction = this.#model.next(step);
+    if (step.do === 'Chunk') this.#chunk = step.n;
+    if (step.do === 'Batch') this.#batch = step.n;
+    // Made before the wait, so that it answers this attempt and not the client's next.
+    const early = step.do === 'Wait' && prediction.expects === 'end' ? ark.probe(false) : undefined;
+    if (step.do === 'Wait') await this.#scope.pause(step.ms, 'time to pass');
+    const frame = ark.build(step);
+    if (frame) this.#unwritten.push(frame);
+    const probe = early ?? (prediction.expects === 'end' && ark.probe(state === 'Established'));
+    if (prediction.expects === 'nothing') {
+      this.#unproved ||= frame !== undefined;
+      if (this.#unwritten.length >= this.#batch) await this.#write(peer);
+      return true;
+    }
+    this.#unproved = false;
+    await this.#write(peer);
+    if (probe) void peer.send(probe);
+    const kept = await (probe ? this.#awaitEnd(peer) : this.#awaitAnswer(peer, prediction.expects === 'ack'));
+    log(this.#scope, 'settled', null);
+    return kept;
+  }
+
+  async #meet(): Promise<boolean> {
+    const ark = new ScriptedArk(this.#access.echo);
+    const peer = new Peer<FromClient, Outgoing>(this.#scope, await this.#access.open(this.#scope), ark);
+    this.#current = { peer, ark };
+    peer.onMessage((frame) => frame.is === 'message' || frame.is === 'signal');
+    const hello = await peer.next("the client's HostHello", (frame) => frame.is === 'HostHello');
+    log(this.#scope, 'settled', null);
+    peer.mailbox.drain();
+    const met = hello?.is === 'HostHello' && !hello.unreadable;
+    this.seen.hello ||= hello !== undefined;
+    return met;
+  }
+
+  async #write(peer: Peer<FromClient, Outgoing>): Promise<void> {
+    if (this.#unwritten.length === 0) return;
+    this.#batch = 0;
+    await writeFrames(peer, this.#unwritten.splice(0), this.#chunk);
+  }
+
+  async #awaitAnswer(peer: Peer<FromClient, Outgoing>, isAck: boolean): Promise<boolean> {
+    const { echo, patience } = this.#access;
+    if (isAck) {
+      const ack = await patience.learnFrom(peer.next("the client's HostAck"));
+      const valid = ack?.is === 'HostAck' && !ack.fault;
+      this.seen.ack ||= valid;
+      return valid;
+    }
+    const timeoutMs = echo ? undefined : Math.min(this.#scope.timeoutMs, ENVELOPE_WAIT_MS);
+    const answered = (await peer.next("the client's answer", undefined, { timeoutMs }))?.is === 'reply';
+    this.seen.reply ||= answered;
+    return answered;
+  }
+
+  /** A client shows that it has given up by connecting again or leaving. One that does neither sees the stream end. */
+  async #awaitEnd(peer: Peer<FromClient, Outgoing>): Promise<boolean> {
+    const wait = (): Promise<FromClient | undefined> =>
+      peer.next('a new HostHello or the end of the stream', undefined, {
+        timeoutMs: this.#access.patience.milliseconds,
+      });
+    let frame = await wait();
+    if (frame) return frame.is === 'HostHello' && !frame.unreadable;
+    if (!peer.end) {
+      peer.halfClose();
+      frame = await wait();
+    }
+    peer.close();
+    this.#current = undefined;
+    return !frame || frame.is === 'HostHello';
+  }
+}

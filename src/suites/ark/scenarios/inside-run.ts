@@ -1,0 +1,98 @@
+// Plays a script on a server that we drive from inside. Each turn ends when the server reads again, so nothing is timed.
+import { type Link, type LinkEnd, Peer, type Scope, show, UsageError } from 'wireproof';
+import { ServerModel } from '../model/server-model.ts';
+import type { ServerStep } from '../model/server-steps.ts';
+import type { FromServer } from '../model/turn.ts';
+import { readLines, writeLine } from '../protocol/control-lines.ts';
+import type { Result, StreamCall } from '../protocol/inside.ts';
+import { type Attach, Driver } from './driver.ts';
+import { countFrame, log, logSteps, newSummary } from './script-log.ts';
+import { ScriptedHost } from './scripted-host.ts';
+
+export function overControlChannel(link: Link): Attach {
+  return (ask, lost) => {
+    let call: { resolve(result: Result): void; reject(error: Error): void } | undefined;
+    let mistake: UsageError | undefined;
+    const unreadable = (text: string): void => {
+      mistake ??= new UsageError(`The control channel carried ${show(text)}, which is neither a call nor a result.`);
+      call?.reject(mistake);
+    };
+    readLines(link, {
+      line(message: Record<string, unknown>): void {
+        const hasBytes = message.bytes instanceof Uint8Array;
+        if (typeof message.result === 'string' && (hasBytes || message.result !== 'Message')) {
+          call?.resolve(message as Result);
+        } else if (message.call === 'read' || message.call === 'flush' || (message.call === 'write' && hasBytes)) {
+          void ask(message as StreamCall).then((answer) => writeLine(link, answer));
+        } else {
+          unreadable(JSON.stringify(message));
+        }
+      },
+      unreadable,
+      closed: lost,
+    });
+    return (command) =>
+      new Promise((resolve, reject) => {
+        if (mistake) return reject(mistake);
+        call = { resolve, reject };
+        writeLine(link, command);
+      });
+  };
+}
+
+export interface Outcome {
+  /** Whether the server can be given another script. */
+  finished: boolean;
+  frames: FromServer[];
+  end: LinkEnd | undefined;
+}
+
+export async function playInside(
+  scope: Scope,
+  attach: Attach,
+  identity: Uint8Array | undefined,
+  steps: readonly ServerStep[],
+): Promise<Outcome> {
+  const driver = new Driver(attach);
+  const host = new ScriptedHost(identity, 'inside');
+  const peer = new Peer(scope, driver, host);
+  const model = new ServerModel('inside');
+  const summary = newSummary();
+  const frames: FromServer[] = [];
+  const queue = [...steps];
+  const gone = peer.ended.then(() => undefined);
+  peer.onMessage((frame) => {
+    countFrame(summary, frame);
+    if (frame.is === 'ArkHello') frames.push(frame);
+    return true;
+  });
+  const settle = async (turn: Promise<string[]>): Promise<boolean> => {
+    const results = await scope.wait("the server's next read or result", Promise.race([turn, gone]));
+    if (results) log(scope, 'returned', { results, unterminated: host.unterminated });
+    summary.delivered += results?.filter((result) => /^Message -?\d/.test(result)).length ?? 0;
+    return results !== undefined;
+  };
+
+  log(scope, 'script', { reach: 'inside' });
+  let alive = await settle(driver.start(!model.actsAtOnce(queue[0])));
+  while (alive && queue.length > 0) {
+    const turn = model.next(queue);
+    const [first] = turn.steps;
+    logSteps(scope, turn);
+    const inputs = turn.inputs.map((input) => host.build(input));
+    if (inputs.length > 1) void peer.sendCoalesced(inputs);
+    else if (inputs[0]) void peer.send(inputs[0]);
+    if (first?.step.do === 'Wait') await scope.pause(first.step.ms, 'time to pass');
+    alive = await settle(driver.play(turn, !model.actsAtOnce(queue[0])));
+  }
+  if (alive) {
+    log(scope, 'end of stream', null);
+    model.end();
+    alive = await settle(driver.end());
+  }
+  log(scope, 'end of script', null);
+  log(scope, 'summary', { ...summary, state: model.state, reads: driver.reads });
+  const { end } = peer;
+  peer.close();
+  return { finished: alive && !driver.busy, frames, end };
+}

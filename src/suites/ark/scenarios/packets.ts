@@ -1,0 +1,48 @@
+// Frames that are wrong on purpose, as the scripted host and the scripted server both send them.
+import { frame } from '../protocol/framing.ts';
+import { MAX_FRAME_SIZE } from '../protocol/limits.ts';
+import { TAG_SIZE } from '../protocol/primitives.ts';
+import type { Context } from '../protocol/xhpke.ts';
+
+/** An xHPKE key whose every coefficient is out of range. */
+export const INVALID_KEY = Buffer.alloc(1216, 0xff);
+export const SHORT_ENCAPSULATION = Buffer.alloc(3, 0x42);
+
+export const FILLER = frame(Buffer.from('a packet that no state admits'));
+
+export function tampered(...parts: Uint8Array[]): Buffer {
+  const packet = Buffer.concat(parts);
+  packet.writeUInt8(packet.readUInt8(packet.length - 1) ^ 0xff, packet.length - 1);
+  return packet;
+}
+
+/** The start of a frame, terminated. It is never the lone byte `01`, which could complete an unterminated hello. */
+export function truncated(framed: Buffer, n: number): Buffer {
+  const keep = Math.max(1 + (n % (framed.length - 2)), framed[0] === 1 ? 2 : 1);
+  return Buffer.concat([framed.subarray(0, keep), Buffer.of(0)]);
+}
+
+let pattern: Buffer | undefined;
+let oversized: Buffer | undefined;
+
+/**
+ * A well-sealed message whose frame body has exactly this size. With a zero at least every 254 bytes COBS adds just
+ * one byte, and a stream cipher turns any wanted ciphertext into the plaintext that yields it.
+ */
+function sealedFrameOf(bodySize: number, context: Context): Buffer {
+  pattern ??= Buffer.alloc(MAX_FRAME_SIZE, Buffer.concat([Buffer.alloc(229, 1), Buffer.of(0)]));
+  const [plaintext] = context.sealWithoutCounting(pattern.subarray(0, bodySize - 1 - TAG_SIZE));
+  return frame(...context.sealWithoutCounting(plaintext));
+}
+
+export function fullFrame(context: Context): Buffer {
+  const framed = sealedFrameOf(MAX_FRAME_SIZE, context);
+  context.counter++;
+  return framed;
+}
+
+/** One byte past the limit. In a session it is well sealed, so that its size is all that is wrong with it. */
+export function oversizedFrame(context: Context | undefined): Buffer {
+  oversized ??= Buffer.concat([Buffer.alloc(MAX_FRAME_SIZE + 1, 0xff), Buffer.of(0)]);
+  return context ? sealedFrameOf(MAX_FRAME_SIZE + 1, context) : oversized;
+}

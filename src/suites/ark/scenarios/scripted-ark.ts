@@ -1,0 +1,211 @@
+// The scripted Ark's keys: turns steps into bytes, and reads what the client sends.
+import {
+  CLIENT_PROBE_TAG,
+  type ClientStep,
+  type FromClient,
+  HELLO_FLAWS,
+  type HelloFlaw,
+} from '../model/client-model.ts';
+import { cloudAttestation } from '../protocol/attestation.ts';
+import { type Encrypt0, fingerprint, readEncrypt0 } from '../protocol/cose.ts';
+import { frame, SIGNAL } from '../protocol/framing.ts';
+import {
+  acceptHostAck,
+  type Draft,
+  decryptHostAck,
+  draftArkHello,
+  type HostHello,
+  readHostHello,
+  seal,
+  verifyHostAck,
+} from '../protocol/handshake.ts';
+import { testIdentity } from '../protocol/identity.ts';
+import { envelope, envelopeId, FIELD, GARBAGE, tagMessage, tagOf } from '../protocol/messages.ts';
+import { orRefusal, Refusal } from '../protocol/refusal.ts';
+import { createSigner, SIGNATURE_SIZE, type Signer } from '../protocol/xdsa.ts';
+import { type Context, createRecipient, type Recipient } from '../protocol/xhpke.ts';
+import { type Decodable, FrameCodec, type Outgoing, outgoing } from './frame-codec.ts';
+import { FILLER, fullFrame, INVALID_KEY, oversizedFrame, SHORT_ENCAPSULATION, tampered, truncated } from './packets.ts';
+
+const UNDECODABLE = Buffer.of(0xff, 1, 0);
+
+interface Offer {
+  answers: 'valid' | 'flawed' | 'probe';
+  hello: HostHello;
+  fresh: Recipient;
+  sending: Context;
+}
+
+/** Both halves of a composite signature must verify, so each is spoiled on its own. */
+function spoilingByte(signer: Signer, at: number): Signer {
+  const sign = (message: Uint8Array): Uint8Array =>
+    signer.sign(message).map((byte, index) => (index === at ? byte ^ 1 : byte));
+  return { publicKey: signer.publicKey, sign };
+}
+
+function spoil(
+  draft: Draft,
+  [attestation, key, encapsulation]: readonly [Uint8Array, Uint8Array, Uint8Array],
+  flaw?: HelloFlaw,
+): Draft {
+  switch (flaw) {
+    case 'HelloBadAuth':
+      return { ...draft, auth: [createSigner().publicKey, draft.to] };
+    case 'HelloBadSigner':
+      return { ...draft, signer: createSigner() };
+    case 'HelloBadMlDsa':
+      return { ...draft, signer: spoilingByte(draft.signer, 0) };
+    case 'HelloBadEd25519':
+      return { ...draft, signer: spoilingByte(draft.signer, SIGNATURE_SIZE - 32) };
+    case 'HelloBadPayload':
+      return { ...draft, payload: [encapsulation] };
+    case 'HelloBadKey':
+      return { ...draft, payload: [attestation, INVALID_KEY, encapsulation] };
+    case 'HelloBadEncap':
+      return { ...draft, payload: [attestation, key, SHORT_ENCAPSULATION] };
+    case 'HelloBadAttest':
+      return { ...draft, payload: [cloudAttestation(draft.signer), key, encapsulation] };
+    default:
+      return draft;
+  }
+}
+
+export class ScriptedArk extends FrameCodec<Decodable<FromClient>> {
+  readonly #echo: boolean;
+  #hello: HostHello | undefined;
+  #offers: Offer[] = [];
+  #receiving: Context | undefined;
+  /** Outlives its session, so that a later attempt meets the leftovers that a real one does. */
+  #sending: Context | undefined;
+  #last: { hello?: Buffer; message?: Buffer; valid?: Buffer } = {};
+
+  constructor(echo: boolean) {
+    super();
+    this.#echo = echo;
+  }
+
+  /** Steps that only schedule the stream give nothing. */
+  build(step: ClientStep): Outgoing | undefined {
+    const bytes = this.#bytes(step);
+    return bytes && outgoing(step.do, bytes);
+  }
+
+  /** What the client would answer, if the attempt or session that it should have ended were still alive. */
+  probe(inSession: boolean): Outgoing {
+    return inSession
+      ? outgoing('Message', this.#seal(this.#message(CLIENT_PROBE_TAG)))
+      : outgoing('Hello', this.#offer('probe'));
+  }
+
+  #bytes(step: ClientStep): Buffer | undefined {
+    const sending = this.#sending;
+    if (HELLO_FLAWS.includes(step.do as HelloFlaw)) return this.#offer('flawed', step.do as HelloFlaw);
+    switch (step.do) {
+      case 'Hello':
+        this.#last.hello = this.#last.valid = this.#offer('valid');
+        return this.#last.hello;
+      case 'HelloReplay':
+        return this.#last.hello ?? this.#staleHello();
+      case 'HelloStale':
+        return this.#staleHello();
+      case 'Message':
+        return this.#seal(this.#message(step.tag));
+      case 'Garbage':
+        return this.#seal(GARBAGE);
+      case 'FullFrame':
+        return sending ? fullFrame(sending) : FILLER;
+      case 'MessageReplay':
+        return this.#last.message ?? FILLER;
+      case 'MessageSkipped':
+        return sending ? this.#oneAhead(sending) : FILLER;
+      case 'MessageTampered':
+        return sending ? frame(tampered(...sending.sealWithoutCounting(this.#message(CLIENT_PROBE_TAG)))) : FILLER;
+      case 'Signal':
+        return SIGNAL;
+      case 'Junk':
+        return FILLER;
+      case 'Undecodable':
+        return UNDECODABLE;
+      case 'Truncated':
+        return truncated(this.#last.valid ?? FILLER, step.n);
+      case 'Oversized':
+        return oversizedFrame(sending);
+      default:
+        return undefined;
+    }
+  }
+
+  #message(tag: number): Buffer {
+    return this.#echo ? tagMessage(tag) : envelope(2 * tag + 2, FIELD.unassigned);
+  }
+
+  #seal(message: Buffer): Buffer {
+    if (!this.#sending) return FILLER;
+    this.#last.message = this.#last.valid = frame(...this.#sending.seal(message));
+    return this.#last.message;
+  }
+
+  /** A message as it arrives when the one before it was lost. */
+  #oneAhead(sending: Context): Buffer {
+    sending.counter++;
+    const framed = frame(...sending.sealWithoutCounting(this.#message(CLIENT_PROBE_TAG)));
+    sending.counter--;
+    return framed;
+  }
+
+  #staleHello(): Buffer {
+    const { signer, attestation } = testIdentity();
+    const stranger = createRecipient();
+    return frame(seal(draftArkHello([signer.publicKey, stranger.publicKey], signer, attestation, stranger).draft));
+  }
+
+  #offer(answers: Offer['answers'], flaw?: HelloFlaw): Buffer {
+    const hello = this.#hello;
+    if (!hello) return FILLER;
+    const { signer, attestation } = testIdentity();
+    const fresh = createRecipient();
+    const { draft, sending } = draftArkHello(hello, signer, attestation, fresh);
+    const sealed = seal(spoil(draft, draft.payload, flaw));
+    this.#offers.push({ answers, hello, fresh, sending });
+    return frame(flaw === 'HelloTampered' ? tampered(sealed) : sealed);
+  }
+
+  protected read(packet: Buffer, afterSignal: boolean): Decodable<FromClient> {
+    const hello = orRefusal(() => readHostHello(packet));
+    if (!(hello instanceof Refusal)) {
+      this.#hello = hello;
+      this.#receiving = undefined;
+      this.#offers = [];
+      return { is: 'HostHello', keys: hello.map(fingerprint) };
+    }
+    if (afterSignal) return { is: 'HostHello', unreadable: hello.message };
+    if (this.#receiving) return this.#readMessage(this.#receiving.open(packet));
+    const sealed = orRefusal(() => readEncrypt0(packet));
+    if (!(sealed instanceof Refusal)) return this.#readAck(sealed);
+    // A HostAck is thousands of bytes long, so a short packet was not meant as one.
+    if (this.#offers.length > 0 && packet.length > 1000) return { is: 'HostAck', fault: sealed.message };
+    throw new Refusal('the packet is no handshake message, and there is no session');
+  }
+
+  #readMessage(message: Buffer): Decodable<FromClient> {
+    const id = envelopeId(message) ?? 0;
+    const tag = this.#echo ? tagOf(message) : id > 0 && id % 2 === 0 ? id / 2 - 1 : undefined;
+    return tag === undefined ? { is: 'message', size: message.length } : { is: 'reply', tag };
+  }
+
+  #readAck(sealed: Encrypt0): Decodable<FromClient> {
+    const offer = this.#offers.find(({ fresh }) => fingerprint(fresh.publicKey) === sealed.recipient);
+    if (!offer) return { is: 'HostAck', fault: 'it is encrypted to a key that no ArkHello announced' };
+    const { answers, hello, fresh, sending } = offer;
+    const identity = testIdentity().signer.publicKey;
+    const receiving = orRefusal(() => {
+      const signed = decryptHostAck(sealed, identity, fresh);
+      verifyHostAck(signed, hello, identity, fresh);
+      return acceptHostAck(signed, fresh);
+    });
+    if (receiving instanceof Refusal) return { is: 'HostAck', answers, fault: receiving.message };
+    this.#receiving = receiving;
+    this.#sending = sending;
+    return { is: 'HostAck', answers };
+  }
+}

@@ -1,0 +1,237 @@
+// The host's keys: turns the model's inputs into bytes, and reads what the server sends.
+import { junkBody, type Reach } from '../model/server-steps.ts';
+import { type FromServer, FULL_BLOCK_HELLO, type Input, type ReceivedHello } from '../model/turn.ts';
+import { type Attestation, readAttestation, trustSelfSigned } from '../protocol/attestation.ts';
+import { type Encrypt0, fingerprint, readEncrypt0, type Sign1 } from '../protocol/cose.ts';
+import { endsOnFullBlock, frame, SIGNAL } from '../protocol/framing.ts';
+import {
+  createHostKeys,
+  decryptArkHello,
+  draftHostAck,
+  type HostKeys,
+  helloOf,
+  readArkHello,
+  seal,
+  verifyArkHello,
+  writeHostHello,
+} from '../protocol/handshake.ts';
+import { testIdentity } from '../protocol/identity.ts';
+import { envelope, envelopeId, FIELD, GARBAGE, tagMessage, tagOf } from '../protocol/messages.ts';
+import { orRefusal, Refusal } from '../protocol/refusal.ts';
+import { createSigner } from '../protocol/xdsa.ts';
+import { type Context, createRecipient } from '../protocol/xhpke.ts';
+import { type Decodable, FrameCodec, type Outgoing, outgoing } from './frame-codec.ts';
+import { FILLER, fullFrame, INVALID_KEY, oversizedFrame, SHORT_ENCAPSULATION, tampered, truncated } from './packets.ts';
+
+/** Found by search: a HostHello that ends with this seed's key ends on a full COBS block. */
+const FULL_BLOCK_SEED = Buffer.from('04e4'.padEnd(64, '0'), 'hex');
+
+interface Hello {
+  number: number;
+  keys: HostKeys;
+  fingerprint: string;
+  framed: Buffer;
+}
+
+interface Offer {
+  keys: HostKeys;
+  identity: Uint8Array;
+  encryptionKey: Uint8Array;
+  encapsulation: Uint8Array;
+}
+
+let lastAttestation: { token: Uint8Array; attestation: Attestation | Refusal; selfSigned?: unknown } | undefined;
+
+/** A server presents the same token in every handshake, so its signature is verified once. */
+function examine(token: Uint8Array, pinned: boolean): Attestation | Refusal {
+  if (!lastAttestation || Buffer.compare(lastAttestation.token, token) !== 0) {
+    lastAttestation = { token, attestation: orRefusal(() => readAttestation(token)) };
+  }
+  const { attestation } = lastAttestation;
+  if (pinned || attestation instanceof Refusal || isIssued(attestation)) return attestation;
+  lastAttestation.selfSigned ??= orRefusal(() => trustSelfSigned(attestation));
+  return lastAttestation.selfSigned instanceof Refusal ? lastAttestation.selfSigned : attestation;
+}
+
+const isIssued = ({ signed, identity }: Attestation): boolean => signed.signer !== fingerprint(identity);
+
+export class ScriptedHost extends FrameCodec<Decodable<FromServer>> {
+  readonly #pinned: Uint8Array | undefined;
+  readonly #reach: Reach;
+  #hellos: Hello[] = [];
+  #offer: Offer | undefined;
+  #session: { sending: Context; receiving: Context } | undefined;
+  #last: { valid?: Buffer; ack?: Buffer; request?: Buffer } = {};
+
+  /** Without a pinned identity, a self-signed attestation names it. */
+  constructor(pinned: Uint8Array | undefined, reach: Reach) {
+    super();
+    this.#pinned = pinned;
+    this.#reach = reach;
+  }
+
+  /** A script must not depend on the one before it. */
+  forget(): void {
+    this.#hellos = [];
+    this.#offer = undefined;
+    this.#session = undefined;
+    this.#last = {};
+  }
+
+  build(input: Input): Outgoing {
+    return outgoing(input.step.do, this.#bytes(input));
+  }
+
+  #bytes({ step, live, hello = 0 }: Input): Buffer {
+    const sending = this.#session?.sending;
+    switch (step.do) {
+      case 'Reset':
+        return SIGNAL;
+      case 'ResetPair':
+        return Buffer.alloc(2);
+      case 'Hello':
+        return this.#remember(this.#hello(hello).framed);
+      case 'HelloReplay':
+        return this.#hello(hello).framed;
+      case 'Partial':
+        return this.#hello(hello).framed.subarray(0, -1);
+      case 'HelloBadKey':
+        return frame(writeHostHello([testIdentity().signer.publicKey, INVALID_KEY]));
+      case 'Ack':
+        return this.#ack(live);
+      case 'AckReplay':
+        return this.#last.ack ?? FILLER;
+      case 'Request':
+        if (!sending) return FILLER;
+        // Outside a session it is sealed for the last one, which a server that failed to end that would accept.
+        if (!live) return frame(...sending.sealWithoutCounting(this.#request(step.tag)));
+        this.#last.request = frame(...sending.seal(this.#request(step.tag)));
+        return this.#remember(this.#last.request);
+      case 'RequestReplay':
+        return this.#last.request ?? FILLER;
+      case 'RequestTampered':
+        return live && sending ? frame(tampered(...sending.sealWithoutCounting(this.#request(0)))) : FILLER;
+      case 'Garbage':
+        return live && sending ? this.#remember(frame(...sending.seal(GARBAGE))) : FILLER;
+      case 'FullFrame':
+        return live && sending ? this.#remember(fullFrame(sending)) : FILLER;
+      case 'Junk':
+        return Buffer.concat([junkBody(step.hex), SIGNAL]);
+      case 'Truncated':
+        return truncated(this.#last.valid ?? FILLER, step.n);
+      case 'Oversized':
+        return oversizedFrame(live ? sending : undefined);
+      case 'Overflow':
+        return oversizedFrame(undefined).subarray(0, -1);
+      default:
+        return live && this.#offer ? frame(this.#flawedAck(this.#offer, step.do)) : FILLER;
+    }
+  }
+
+  #remember(framed: Buffer): Buffer {
+    this.#last.valid = framed;
+    return framed;
+  }
+
+  /** Whether a hello ends on a full block is the step's choice, never chance's, so that the model can foretell it. */
+  #hello(number: number): Hello {
+    const known = this.#hellos.find((hello) => hello.number === number);
+    if (known) return known;
+    const fullBlock = number === FULL_BLOCK_HELLO;
+    const keys = fullBlock ? { signer: createSigner(), recipient: createRecipient(FULL_BLOCK_SEED) } : createHostKeys();
+    const framed = frame(writeHostHello(helloOf(keys)));
+    if (!fullBlock && endsOnFullBlock(framed.subarray(0, -1))) return this.#hello(number);
+    const hello = { number, keys, framed, fingerprint: fingerprint(keys.recipient.publicKey) };
+    this.#hellos.push(hello);
+    return hello;
+  }
+
+  /** When the handshake is over this still answers its ArkHello, which a server that failed to end it would accept. */
+  #ack(live: boolean): Buffer {
+    if (!this.#offer) return FILLER;
+    const { keys, identity, encryptionKey, encapsulation } = this.#offer;
+    const { draft, sending } = draftHostAck(keys, identity, encryptionKey);
+    const framed = frame(seal(draft));
+    if (!live) return framed;
+    this.#session = { sending, receiving: keys.recipient.receive(encapsulation, 'wire-v1:ark-to-host') };
+    this.#last.ack = framed;
+    return this.#remember(framed);
+  }
+
+  #flawedAck({ keys, identity, encryptionKey }: Offer, flaw: Input['step']['do']): Uint8Array {
+    const { draft } = draftHostAck(keys, identity, encryptionKey);
+    if (flaw === 'AckBadAuth') draft.auth = [identity, createRecipient().publicKey];
+    if (flaw === 'AckBadSigner') draft.signer = createSigner();
+    if (flaw === 'AckBadPayload') draft.payload = [Buffer.of(1), Buffer.of(2)];
+    if (flaw === 'AckBadEncap') draft.payload = [SHORT_ENCAPSULATION];
+    return flaw === 'AckTampered' ? tampered(seal(draft)) : seal(draft);
+  }
+
+  #request(tag: number): Buffer {
+    return this.#reach === 'inside' || this.#reach === 'echo'
+      ? tagMessage(tag)
+      : envelope(2 * tag + 1, FIELD.deviceInfo);
+  }
+
+  protected read(packet: Buffer): Decodable<FromServer> {
+    const receiving = this.#session?.receiving;
+    const message = receiving && orRefusal(() => receiving.open(packet));
+    if (message instanceof Buffer) return this.#readMessage(message);
+    const sealed = orRefusal(() => readEncrypt0(packet));
+    if (!(sealed instanceof Refusal)) return this.#readHello(sealed);
+    // An ArkHello is thousands of bytes long, and the messages that we ask for are not.
+    throw message && packet.length < 1000 ? message : sealed;
+  }
+
+  #readMessage(message: Buffer): Decodable<FromServer> {
+    const size = message.length;
+    if (this.#reach === 'inside' || this.#reach === 'echo') {
+      const tag = tagOf(message);
+      return tag === undefined ? { is: 'message', size, allowed: false } : { is: 'reply', tag };
+    }
+    const id = envelopeId(message);
+    if (this.#reach === 'envelopes' && id !== undefined && id % 2 === 1) return { is: 'reply', tag: (id - 1) / 2 };
+    // An Ark may make requests of its own at any time.
+    return { is: 'message', size, id, allowed: true };
+  }
+
+  #readHello(sealed: Encrypt0): ReceivedHello {
+    const hello = this.#hellos.find(({ fingerprint }) => fingerprint === sealed.recipient);
+    if (!hello) throw new Refusal('the Encrypt0 names a key that no HostHello announced');
+    this.#offer = undefined;
+    const opened = orRefusal(() => {
+      const signed = decryptArkHello(sealed, hello.keys);
+      return { signed, ...readArkHello(signed) };
+    });
+    if (opened instanceof Refusal)
+      return { is: 'ArkHello', hello: hello.number, usable: false, unreadable: opened.message };
+    const { identity, ...findings } = this.#authenticate(opened.signed, opened.attestation, hello.keys);
+    if (identity) this.#offer = { ...opened, keys: hello.keys, identity };
+    return {
+      is: 'ArkHello',
+      hello: hello.number,
+      usable: !!identity,
+      key: fingerprint(opened.encryptionKey),
+      ...findings,
+    };
+  }
+
+  #authenticate(signed: Sign1, token: Uint8Array, keys: HostKeys): Partial<ReceivedHello> & { identity?: Uint8Array } {
+    const examined = examine(token, this.#pinned !== undefined);
+    const attestation = examined instanceof Refusal ? undefined : examined;
+    const trusted = this.#pinned ?? attestation?.identity;
+    const verified = trusted && orRefusal(() => verifyArkHello(signed, keys, trusted));
+    const named = attestation && fingerprint(attestation.identity);
+    const mismatch =
+      named && named !== signed.signer && !verified
+        ? 'it names a key other than the one that signed the ArkHello'
+        : true;
+    return {
+      // Going on under the key that did sign keeps one wrong pin from failing every later check.
+      identity: named === signed.signer ? attestation?.identity : trusted,
+      signature: trusted && (verified instanceof Refusal ? verified.message : true),
+      attestation: examined instanceof Refusal ? examined.message : mismatch,
+      issuer: attestation && isIssued(attestation) ? attestation.signed.signer : undefined,
+    };
+  }
+}
