@@ -4,7 +4,7 @@ import * as artifacts from '../../src/suites/fossil/fixtures/artifacts.ts';
 import { files, logbook } from '../../src/suites/fossil/fixtures/content.ts';
 import { MALFORMED_DELTAS, VALID_DELTAS } from '../../src/suites/fossil/fixtures/deltas.ts';
 import { artifactsOf } from '../../src/suites/fossil/fixtures/histories.ts';
-import { parseArtifact, seal, writeArtifact } from '../../src/suites/fossil/protocol/artifact.ts';
+import { canonical, parseArtifact, seal, writeArtifact } from '../../src/suites/fossil/protocol/artifact.ts';
 import { applyDelta, deltaChecksum, encodeInteger } from '../../src/suites/fossil/protocol/delta.ts';
 import { Ledger } from '../../src/suites/fossil/protocol/ledger.ts';
 import { hash } from '../../src/suites/fossil/protocol/names.ts';
@@ -69,6 +69,13 @@ describe('artifacts', () => {
     expect(parseArtifact(content)).toHaveProperty('fault');
   });
 
+  test('valid spellings of one artifact are the same, and a change of meaning is not', () => {
+    const body = SHA1_CHECK_IN.content.subarray(0, -35).toString();
+    const respelt = body.replace(/^D .*/m, '$&.000').replace(/^F .*/m, '$& w').replace(/^T /m, 'P\nT ');
+    expect(canonical(artifacts.clearsigned(seal(respelt)))).toEqual(SHA1_CHECK_IN.content);
+    expect(canonical(seal(body.replace(/^F .*/m, '$& x')))).not.toEqual(SHA1_CHECK_IN.content);
+  });
+
   test('any text survives being written and parsed', () => {
     const text = fc.string({ unit: fc.constantFrom(...'a \n\\sZé日'), minLength: 1 });
     const roundTrip = fc.property(text, text, (title, page) => {
@@ -109,7 +116,7 @@ describe('sync cards', () => {
     const samples = fc.sample(fc.array(card), { seed: 1, numRuns: 20 }).map(writeCards);
     const total = fc.property(damaged(samples), (text) => {
       const { cards } = parseCards(text);
-      expect(new Ledger().enter('subject', cards).length).toBeLessThanOrEqual(cards.length);
+      expect(new Ledger().enter('subject', cards).mismatches.length).toBeLessThanOrEqual(cards.length);
     });
     fc.assert(total, options);
   });
@@ -135,11 +142,12 @@ describe('the ledger', () => {
   test('settles a delta when its base arrives in a later message', () => {
     const [base, target] = [0, 1].map((edition) => hash('sha1', logbook(edition)));
     const ledger = new Ledger();
-    expect(ledger.enter('subject', [fileCard([target, base], createDelta(logbook(0), logbook(1)))])).toEqual([]);
-    expect(ledger.enter('fossil', [fileCard([base], logbook(0))])).toMatchObject([
-      { sender: 'fossil', name: base, hash: base },
-      { sender: 'subject', name: target, hash: target },
-    ]);
+    const delta = fileCard([target, base], createDelta(logbook(0), logbook(1)));
+    expect(ledger.enter('subject', [delta]).examined.deltas).toBe(0);
+    expect(ledger.enter('fossil', [fileCard([base], logbook(0))])).toEqual({
+      examined: { artifacts: 1, deltas: 1, rCards: 0 },
+      mismatches: [],
+    });
   });
 
   test('verifies the R card of a delta manifest against its baseline', () => {
@@ -148,7 +156,7 @@ describe('the ledger', () => {
       { message: 'two', branch: 'trunk', files: files({ a: '1', c: '3' }), form: { deltaManifest: true } },
     ]);
     const cards = [...history].reverse().map(([it, content]) => fileCard([it], content));
-    const sums = new Ledger().enter('subject', cards).flatMap((fact) => fact.rCard ?? []);
-    expect(sums.map(({ computed }) => computed)).toEqual([hash('md5', 'a 1\n1c 1\n3'), hash('md5', 'a 1\n1b 1\n2')]);
+    expect(new Ledger().enter('subject', cards)).toMatchObject({ examined: { rCards: 2 }, mismatches: [] });
+    expect(`${[...history.values()].at(-1)}`).toContain(`R ${hash('md5', 'a 1\n1c 1\n3')}`);
   });
 });

@@ -59,6 +59,9 @@ function readOperation(file: UserFile, folder: string, operation: Operation, giv
   const needed = operation === 'push-as' && !used.includes('login-url') ? ['url', 'user', 'password'] : must;
   const unused = needed.find((name) => !used.includes(name));
   if (unused) throw file.mistake(at, `${operation} has to pass {${unused}} to the program.`);
+  if (operation === 'serve' && commands.slice(0, -1).flat().flatMap(placeholdersIn).includes('port')) {
+    throw file.mistake(at, 'only the last command of serve, which is the server, has {port}.');
+  }
   return commands;
 }
 

@@ -11,7 +11,7 @@ export const s1 = scenarioCheck({
     rule: 'A check-in is sorted, escaped cards closed by a Z card, and is named by the lower-case hex hash of its bytes.',
     url: `${fileFormat}#manifest`,
   },
-  hint: 'Check the escapes \\s, \\n and \\\\ in the comment, and that a date without milliseconds stays without.',
+  hint: 'Check the escapes \\s, \\n and \\\\ in the comment, and that the Z card covers every byte before it.',
 });
 
 export const s2 = scenarioCheck({

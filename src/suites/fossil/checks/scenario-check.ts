@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Basis, type Check, describeExit, type Fault, type MessageEvent, type On, plural } from 'wireproof';
-import { encodeInteger } from '../protocol/delta.ts';
-import type { Ending } from '../protocol/evidence.ts';
+import { type Ending, endedWell } from '../protocol/evidence.ts';
 import { unescapeText } from '../protocol/names.ts';
 import { defineFossilCheck, type Topics } from './topics.ts';
 
@@ -18,6 +17,11 @@ interface Definition {
   /** Watches the wire. The function that it gives says at the end why the scenario proved nothing, if it did not. */
   premise?(on: On<Topics>, report: Report): () => string | undefined;
 }
+
+export const WRONG_CHECKSUM: Fault = {
+  message: "The checksum in a delta's trailer is not that of its target.",
+  hint: 'Sum the target as big-endian 32-bit words, padded with zeros, modulo 2^32. Fossil ignores it, but other decoders do not.',
+};
 
 const quoting = (actual: string, fossilSaid: string | undefined): string =>
   fossilSaid ? `${actual}\nfossil said:\n${fossilSaid}` : actual;
@@ -37,9 +41,8 @@ function endingFault({ by, action, status, signal, timedOut, said }: Ending, exp
 
 function watchCommands(on: On<Topics>, report: Report): void {
   on('command', ({ body, event }) => {
-    const { status, signal, timedOut, mayFail } = body;
-    if (!timedOut && !signal && (status === 0 || mayFail)) return;
-    report('command', { ...endingFault(body, mayFail ? 'a refusal' : 'success'), at: event, path: '/line' });
+    if (endedWell(body)) return;
+    report('command', { ...endingFault(body, body.mayFail ? 'a refusal' : 'success'), at: event, path: '/line' });
   });
   on('server', ({ body, event }) => {
     const expected = body.listened ? 'a server that runs until it is stopped' : 'a server on 127.0.0.1 at {port}';
@@ -84,17 +87,10 @@ function watchComparisons(on: On<Topics>, report: Report): void {
         actual: body.fault,
         at: event,
       });
-    } else if (body.checksum.stated !== body.checksum.computed) {
-      report('delta', { ...checksumFault(body.checksum), at: event, path: '/checksum/stated' });
+    } else if (body.checksum.actual !== body.checksum.expected) {
+      report('delta', { ...WRONG_CHECKSUM, ...body.checksum, at: event, path: '/checksum/actual' });
     }
   });
-}
-
-export function checksumFault({ stated, computed }: { stated: number; computed: number }): Fault {
-  const [expected, actual] = [computed, stated].map((sum) => `${encodeInteger(sum)}; (${sum})`);
-  const hint =
-    'Sum the target as big-endian 32-bit words, padded with zeros, modulo 2^32. Fossil does not verify it, but other decoders do.';
-  return { message: "The checksum in a delta's trailer is not that of its target.", expected, actual, hint };
 }
 
 function watchFossilsWords(on: On<Topics>, report: Report): void {

@@ -14,9 +14,7 @@ export const s5 = scenarioCheck({
   hint: 'Fossil posts to the URL as given, without /xfer. It verifies no hash in a clone, so wrong bytes show only later.',
   premise(on) {
     let travelled = false;
-    on('sync', ({ artifacts }) => {
-      travelled ||= artifacts.some((fact) => fact.sender === 'subject' && 'deltaChecksum' in fact);
-    });
+    on('sync', ({ examined }) => (travelled ||= Boolean(examined?.deltas)));
     return () => (travelled ? undefined : 'The clone was exact, but no delta travelled in it after the repack.');
   },
 });

@@ -1,13 +1,12 @@
 import { checksOf, type Emit, isObject, type MessageEvent, type ObservationEvent, type On } from 'wireproof';
 import type { Evidence, RecordedSync } from '../protocol/evidence.ts';
-import type { Fact, Party } from '../protocol/ledger.ts';
+import type { Audit, Party } from '../protocol/ledger.ts';
 
-export interface Sync {
+export interface Sync extends Partial<Audit> {
   event: MessageEvent;
   sender: Party;
   /** Each card's tokens. */
   cards: string[][];
-  artifacts: Fact[];
   fault?: string;
 }
 
@@ -34,7 +33,7 @@ export function interpret(on: On<Topics>, emit: Emit<Topics>): void {
     const { body, facts } = event as MessageEvent & RecordedSync;
     const sender = event.from === 'subject' ? 'subject' : 'fossil';
     const cards = body.cards.map((card) => card.split(' '));
-    emit('sync', { event, sender, cards, artifacts: facts.artifacts ?? [], fault: facts.fault });
+    emit('sync', { event, sender, cards, ...facts });
   });
 }
 

@@ -1,7 +1,23 @@
-import { checksumFault } from './scenario-check.ts';
-import { cardPath, DOCUMENTS, defineFossilCheck } from './topics.ts';
+import type { Fault } from 'wireproof';
+import type { Mismatch } from '../protocol/ledger.ts';
+import { WRONG_CHECKSUM } from './scenario-check.ts';
+import { cardPath, DOCUMENTS, defineFossilCheck, type Sync } from './topics.ts';
 
 const { fileFormat, sync } = DOCUMENTS;
+
+const MISMATCHES: Record<Mismatch['about'], Fault> = {
+  payload: { message: 'A payload cannot be decoded.' },
+  hash: { message: 'Content does not hash to its name.' },
+  'delta checksum': WRONG_CHECKSUM,
+  'R card': { message: 'An R card does not match the files of its check-in.' },
+};
+
+function faultsIn(message: Sync, wanted: (about: Mismatch['about']) => boolean): Fault[] {
+  return (message.mismatches ?? []).flatMap(({ name, about, expected, actual }, index) => {
+    const path = cardPath(message, name) ?? `/facts/mismatches/${index}`;
+    return wanted(about) ? { ...MISMATCHES[about], expected, actual, at: message.event, path } : [];
+  });
+}
 
 const syncCards = defineFossilCheck({
   id: 'FOSSIL-SYNC-CARDS',
@@ -36,27 +52,9 @@ const syncContent = defineFossilCheck({
   hint: 'A cfile payload is a four-byte length and zlib data. A delta goes from the second name on the card to the first.',
   watch: (on, verdict) =>
     on('sync', (message) => {
-      for (const fact of message.artifacts) {
-        if (fact.sender !== 'subject' || 'rCard' in fact) continue;
-        const place = { at: message.event, path: cardPath(message, fact.name) };
-        if ('unreadable' in fact) {
-          verdict.fail({
-            message: 'A payload cannot be decoded.',
-            expected: fact.name,
-            actual: fact.unreadable,
-            ...place,
-          });
-        } else if (fact.hash !== fact.name) {
-          verdict.fail({
-            message: 'Content does not hash to its name.',
-            expected: fact.name,
-            actual: fact.hash,
-            ...place,
-          });
-        } else if (fact.deltaChecksum && fact.deltaChecksum.stated !== fact.deltaChecksum.computed) {
-          verdict.fail({ ...checksumFault(fact.deltaChecksum), ...place });
-        } else verdict.pass();
-      }
+      const faults = faultsIn(message, (about) => about !== 'R card');
+      for (const fault of faults) verdict.fail(fault);
+      if (faults.length === 0 && message.examined?.artifacts) verdict.pass();
     }),
 });
 
@@ -71,16 +69,9 @@ const rCard = defineFossilCheck({
   hint: 'Use unescaped paths, in order of their bytes. Fossil only warns of this when it opens the check-in.',
   watch: (on, verdict) =>
     on('sync', (message) => {
-      for (const fact of message.artifacts) {
-        if (!('rCard' in fact)) continue;
-        verdict.expect(fact.rCard.stated === fact.rCard.computed, () => ({
-          message: 'An R card does not match the files of its check-in.',
-          expected: fact.rCard.computed,
-          actual: `${fact.rCard.stated}, in ${fact.name}`,
-          at: message.event,
-          path: cardPath(message, fact.name),
-        }));
-      }
+      const faults = faultsIn(message, (about) => about === 'R card');
+      for (const fault of faults) verdict.fail(fault);
+      if (faults.length === 0 && message.examined?.rCards) verdict.pass();
     }),
 });
 

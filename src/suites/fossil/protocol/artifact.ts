@@ -101,6 +101,21 @@ export function parseArtifact(content: Buffer): Artifact | { fault: string } {
   return kind ? { kind, cards } : { fault: `no kind of artifact has the cards ${letters.slice(0, 40)} in that order` };
 }
 
+/**
+ * One spelling for all the valid ways to write an artifact: with a signature, an empty P card, a date that ends in
+ * .000, the permission "w" that every file has, or a technote's P before its N. Bytes that are no artifact have none.
+ */
+export function canonical(content: Buffer): Buffer | undefined {
+  const artifact = parseArtifact(content);
+  if ('fault' in artifact) return undefined;
+  const cards = artifact.cards.flatMap(([letter, ...args]): Card[] => {
+    if (letter === 'P' && args.length === 0) return [];
+    if (letter === 'D' || letter === 'E') return [[letter, ...args.map((arg) => arg.replace(/\.000$/, ''))]];
+    return [[letter, ...(letter === 'F' && args.length === 3 && args[2] === 'w' ? args.slice(0, 2) : args)]];
+  });
+  return writeArtifact(cards);
+}
+
 export function argumentsOf(artifact: Artifact, letter: string): string[][] {
   return artifact.cards.filter((card) => card[0] === letter).map((card) => card.slice(1));
 }

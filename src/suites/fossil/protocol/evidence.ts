@@ -1,5 +1,5 @@
 import type { ByteDifference, Json } from 'wireproof';
-import type { Fact, Party } from './ledger.ts';
+import type { Audit, Party } from './ledger.ts';
 
 /** How a command ended, and what it printed. */
 export type Ending = {
@@ -13,6 +13,11 @@ export type Ending = {
   said: string;
   ms: number;
 };
+
+/** Refusing may take any exit status, and also the abort with which fossil itself refuses. Other signals are crashes. */
+export function endedWell({ status, signal, timedOut, mayFail }: Evidence['command']): boolean {
+  return mayFail ? !timedOut && (!signal || signal === 'SIGABRT') : status === 0;
+}
 
 /** What scenarios observe and checks read, by the observation's name. */
 export type Evidence = {
@@ -32,7 +37,7 @@ export type Evidence = {
   /** What `fossil test-integrity` said, and the names that are meant to have no content. */
   integrity: { fossilSaid: string; mayLack: string[] };
   /** What our own decoder made of the subject's delta. */
-  delta: { fault: string } | { checksum: { stated: number; computed: number } };
+  delta: { fault: string } | { checksum: { expected: string; actual: string } };
   /** The size of something that should not have been made or kept. */
   refusal: { what: string; size: number; fossilSaid?: string };
   /** The subject was told to shun the base of this delta. */
@@ -46,5 +51,5 @@ export type Evidence = {
 /** A recorded sync message. Payloads are left out, and `facts` says what they held. */
 export type RecordedSync = {
   body: { cards: string[] };
-  facts: { artifacts?: Fact[]; fault?: string };
+  facts: Partial<Audit> & { fault?: string };
 };

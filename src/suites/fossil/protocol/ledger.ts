@@ -1,82 +1,97 @@
 import { type Artifact, argumentsOf, filesChecksum, filesOf, parseArtifact } from './artifact.ts';
-import { applyDelta, deltaChecksum } from './delta.ts';
+import { applyDelta, deltaChecksum, encodeInteger } from './delta.ts';
 import { algorithmOf, hash } from './names.ts';
 import { carriedBy, type SyncCard } from './sync.ts';
 
 export type Party = 'subject' | 'fossil';
 
-type Sums<T> = { stated: T; computed: T };
+export type Mismatch = {
+  name: string;
+  about: 'payload' | 'hash' | 'delta checksum' | 'R card';
+  expected: string;
+  actual: string;
+};
 
-/** What can be worked out about one artifact on the wire. Payloads are not recorded, so the checks read these. */
-export type Fact = { sender: Party; name: string } & (
-  | { unreadable: string }
-  | { hash: string; deltaChecksum?: Sums<number> }
-  | { rCard: Sums<string> }
-);
+/** What one message allowed us to verify of the subject's artifacts. Payloads are not recorded, so checks read this. */
+export type Audit = {
+  examined: { artifacts: number; deltas: number; rCards: number };
+  mismatches: Mismatch[];
+};
 
 type Arrival = { sender: Party; name: string; base: string | undefined; bytes: Buffer };
+
+const emptyAudit = (): Audit => ({ examined: { artifacts: 0, deltas: 0, rCards: 0 }, mismatches: [] });
 
 /** Follows the artifacts of one scenario, so that a delta or an R card can be verified once all it needs has passed. */
 export class Ledger {
   readonly #contents = new Map<string, Buffer>();
+  /** Deltas by the name of their base. */
   readonly #waiting = new Map<string, Arrival[]>();
   readonly #unverifiedCheckIns = new Map<string, Artifact>();
 
-  /** The facts that these cards settle, which may be about cards of an earlier message. */
-  enter(sender: Party, cards: readonly SyncCard[]): Fact[] {
-    const facts: Fact[] = [];
+  /** What these cards settle, which may be about cards of an earlier message. */
+  enter(sender: Party, cards: readonly SyncCard[]): Audit {
+    const audits = { subject: emptyAudit(), fossil: emptyAudit() };
     const queue: Arrival[] = [];
     for (const { name, base, content } of cards.flatMap((card) => carriedBy(card) ?? [])) {
-      if ('fault' in content) facts.push({ sender, name, unreadable: content.fault });
+      if ('fault' in content) compare(audits[sender], name, 'payload', 'compressed content', content.fault);
       else queue.push({ sender, name, base, bytes: content });
     }
     // The queue grows while it is read: an artifact releases the deltas that waited for it.
     for (const arrival of queue) {
-      const fact = this.#settle(arrival);
-      if (fact) facts.push(fact);
+      this.#settle(arrival, audits[arrival.sender]);
       if (!this.#contents.has(arrival.name)) continue;
-      queue.push(...(this.#waiting.get(arrival.name) ?? []));
+      for (const released of this.#waiting.get(arrival.name) ?? []) queue.push(released);
       this.#waiting.delete(arrival.name);
     }
-    return [...facts, ...this.#verifyCheckIns()];
+    this.#verifyCheckIns(audits.subject);
+    return audits.subject;
   }
 
-  #settle(arrival: Arrival): Fact | undefined {
-    const { sender, name, base, bytes } = arrival;
-    if (base === undefined) return { sender, name, hash: this.#keep(arrival, bytes) };
-    const source = this.#contents.get(base);
-    if (!source) {
-      this.#waiting.set(base, [...(this.#waiting.get(base) ?? []), arrival]);
-      return undefined;
+  #settle(arrival: Arrival, audit: Audit): void {
+    const { name, base, bytes } = arrival;
+    const source = this.#contents.get(base ?? '');
+    if (base === undefined) {
+      this.#keep(arrival, bytes, audit);
+    } else if (source) {
+      const result = applyDelta(source, bytes);
+      audit.examined.deltas++;
+      if ('fault' in result) compare(audit, name, 'payload', 'a delta', result.fault);
+      else if (this.#keep(arrival, result.target, audit)) {
+        const computed = encodeInteger(deltaChecksum(result.target));
+        compare(audit, name, 'delta checksum', computed, encodeInteger(result.statedChecksum));
+      }
+    } else {
+      const others = this.#waiting.get(base) ?? [];
+      others.push(arrival);
+      this.#waiting.set(base, others);
     }
-    const result = applyDelta(source, bytes);
-    if ('fault' in result) return { sender, name, unreadable: result.fault };
-    const sums = { stated: result.statedChecksum, computed: deltaChecksum(result.target) };
-    return { sender, name, hash: this.#keep(arrival, result.target), deltaChecksum: sums };
   }
 
-  /** Keeps content that matches its name, and returns its hash either way. */
-  #keep({ sender, name }: Arrival, content: Buffer): string {
-    const computed = hash(algorithmOf(name), content);
-    if (computed === name && !this.#contents.has(name)) {
-      this.#contents.set(name, content);
-      if (sender === 'subject') this.#noteCheckIn(name, content);
+  /** Keeps the content if it matches its name. */
+  #keep({ sender, name }: Arrival, content: Buffer, audit: Audit): boolean {
+    audit.examined.artifacts++;
+    if (!compare(audit, name, 'hash', name, hash(algorithmOf(name), content))) return false;
+    if (sender === 'subject' && !this.#contents.has(name)) {
+      const artifact = parseArtifact(content);
+      if ('kind' in artifact && argumentsOf(artifact, 'R').length > 0) this.#unverifiedCheckIns.set(name, artifact);
     }
-    return computed;
+    this.#contents.set(name, content);
+    return true;
   }
 
-  #noteCheckIn(name: string, content: Buffer): void {
-    const artifact = parseArtifact(content);
-    if ('kind' in artifact && argumentsOf(artifact, 'R').length > 0) this.#unverifiedCheckIns.set(name, artifact);
-  }
-
-  #verifyCheckIns(): Fact[] {
-    return [...this.#unverifiedCheckIns].flatMap(([name, checkIn]) => {
+  #verifyCheckIns(audit: Audit): void {
+    for (const [name, checkIn] of this.#unverifiedCheckIns) {
       const files = filesOf(checkIn, (wanted) => this.#contents.get(wanted));
-      if (!files) return [];
+      if (!files) continue;
       this.#unverifiedCheckIns.delete(name);
-      const stated = argumentsOf(checkIn, 'R')[0]?.[0] ?? '';
-      return { sender: 'subject', name, rCard: { stated, computed: filesChecksum(files) } };
-    });
+      audit.examined.rCards++;
+      compare(audit, name, 'R card', filesChecksum(files), argumentsOf(checkIn, 'R')[0]?.[0] ?? '');
+    }
   }
+}
+
+function compare(audit: Audit, name: string, about: Mismatch['about'], expected: string, actual: string): boolean {
+  if (expected !== actual) audit.mismatches.push({ name, about, expected, actual });
+  return expected === actual;
 }

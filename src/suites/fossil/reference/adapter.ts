@@ -29,7 +29,8 @@ export function referenceAdapter(defect: string | undefined): Adapter {
   return {
     name: defect ? `reference subject with ${defect}` : 'reference subject',
     folder: '.',
-    env: { [DEFECT_VARIABLE]: defect ?? '' },
+    // It speaks no TLS, and loading certificates would add a third to each of its many starts.
+    env: { [DEFECT_VARIABLE]: defect ?? '', NODE_EXTRA_CA_CERTS: '' },
     // It commits whatever is in its folder, so a removal takes no command.
     operations: { ...Object.fromEntries(commands), remove: [] },
   };

@@ -1,3 +1,4 @@
+import { byteDifference } from 'wireproof';
 import {
   type ArtifactFixture,
   MALFORMED_ARTIFACTS,
@@ -16,16 +17,16 @@ import {
   SIMPLE_DELTA,
   VALID_DELTAS,
 } from '../fixtures/deltas.ts';
-import { argumentsOf, filesChecksum, parseArtifact } from '../protocol/artifact.ts';
-import { applyDelta, deltaChecksum } from '../protocol/delta.ts';
+import { argumentsOf, canonical, filesChecksum, parseArtifact } from '../protocol/artifact.ts';
+import { applyDelta, deltaChecksum, encodeInteger } from '../protocol/delta.ts';
 import { hash } from '../protocol/names.ts';
 import { Halt } from './notes.ts';
 import type { Script, Trial } from './trial.ts';
 
 const NOTHING = Buffer.alloc(0);
 
-/** Has the subject rewrite an artifact and fossil parse the result. Halts unless the result is one of its valid forms. */
-async function rewrite(trial: Trial, { content, alsoValid }: ArtifactFixture, rCard?: string): Promise<Buffer> {
+/** Has the subject rewrite an artifact and fossil parse the result. Halts unless it still says the same. */
+async function rewrite(trial: Trial, { content }: ArtifactFixture, rCard?: string): Promise<Buffer> {
   const written = (await trial.subject().convert('rewrite', { input: content })) ?? NOTHING;
   const fossilSaid = await trial.fossil().parse(written);
   trial.notes.add('parse', { fossilSaid });
@@ -34,10 +35,16 @@ async function rewrite(trial: Trial, { content, alsoValid }: ArtifactFixture, rC
     const actual = argumentsOf(artifact, 'R')[0]?.[0] ?? 'no R card';
     trial.notes.add('value', { what: 'the R card', expected: rCard, actual, fossilSaid });
   }
-  const expected = written.equals(content) ? content : (alsoValid ?? content);
-  trial.notes.bytes('the rewritten artifact', expected, written, fossilSaid);
-  if (!written.equals(expected)) throw new Halt();
-  return written;
+  const plain = canonical(content) ?? content;
+  if (canonical(written)?.equals(plain)) return written;
+  const agreement = (form: Buffer): number => byteDifference(form, written)?.offset ?? 0;
+  trial.notes.bytes(
+    'the rewritten artifact',
+    agreement(plain) > agreement(content) ? plain : content,
+    written,
+    fossilSaid,
+  );
+  throw new Halt();
 }
 
 function manifestScript(id: string, fixture: StoredFixture, event: string, rCard?: string): Script {
@@ -84,7 +91,9 @@ export async function createDelta(trial: Trial, { source, target }: Pair): Promi
   trial.notes.bytes('the target that fossil builds from the delta', target, confirmed.target, confirmed.said);
   if ('fault' in ours) throw new Halt();
   trial.notes.bytes('the target that the delta describes', target, ours.target);
-  trial.notes.add('delta', { checksum: { stated: ours.statedChecksum, computed: deltaChecksum(target) } });
+  trial.notes.add('delta', {
+    checksum: { expected: encodeInteger(deltaChecksum(target)), actual: encodeInteger(ours.statedChecksum) },
+  });
   if (trial.can('apply-delta')) await subjectApplies(trial, { source, target, delta });
 }
 

@@ -104,7 +104,8 @@ export const CLIENT_SCRIPTS: Script[] = [
     id: 'FILES-IN',
     title: 'The subject checks out awkward files that fossil committed',
     needs: CLIENT,
-    run: (trial) => cloneAndCompare(trial, AWKWARD_FILES),
+    run: (trial) =>
+      cloneAndCompare(trial, new Map([...AWKWARD_FILES, ...files({ '.hidden': 'begins with a full stop\n' })])),
   },
   {
     id: 'CLONE-ROUNDS',

@@ -8,12 +8,27 @@ export const USER = 'tester';
 
 const PROXY_VARIABLES = ['http_proxy', 'HTTP_PROXY', 'all_proxy', 'ALL_PROXY'];
 
+/** Keeps a subject that hangs from costing a timeout in every scenario. An operation that has worked is always tried. */
+export class Patience {
+  readonly #stalled = new Set<Operation>();
+  readonly #worked = new Set<Operation>();
+
+  note(operation: Operation, timedOut: boolean): void {
+    (timedOut ? this.#stalled : this.#worked).add(operation);
+  }
+
+  /** The operation whose timeout makes this one not worth trying. */
+  obstacle(operation: Operation): Operation | undefined {
+    if (this.#worked.size === 0) return [...this.#stalled][0];
+    return this.#stalled.has(operation) && !this.#worked.has(operation) ? operation : undefined;
+  }
+}
+
 export interface Subject {
   adapter: Adapter;
   /** The value of `{fossil}`. */
   fossil: string;
-  /** Operations that ran out of time. They are not tried again, so that each costs one timeout. */
-  stalled: Set<string>;
+  patience: Patience;
 }
 
 /** One repository of the subject, with its working folder, driven through the adapter. */
@@ -74,26 +89,22 @@ export class Implementation {
     // The port is not known until the server starts, so only the last command can have it.
     for (const launch of this.#launches('serve', {}).slice(0, -1)) await this.#finish('serve', launch, false);
     const launchOn = (port: number): Launch => this.#launches('serve', { port: `${port}` }).at(-1) as Launch;
-    return this.#notes.server('subject', launchOn).finally(() => this.#noteStall('serve'));
+    return this.#notes.server('subject', launchOn);
   }
 
   async #finish(operation: Operation, launch: Launch, mayFail: boolean): Promise<Buffer | undefined> {
     const result = await runCommand(this.#notes.scope, launch);
-    this.#noteStall(operation);
+    if (operation !== 'serve') this.#subject.patience.note(operation, result.timedOut);
     const printsResult = ['rewrite', 'create-delta', 'apply-delta', 'read'].includes(operation);
     const said = wordsOf(`${printsResult ? '' : result.stdout.subarray(-1e5)}${result.stderr}`);
     this.#notes.command('subject', operation, result, said, mayFail || undefined);
     return result.code === 0 ? result.stdout : undefined;
   }
 
-  #noteStall(operation: Operation): void {
-    if (this.#notes.scope.timeouts > 0) this.#subject.stalled.add(operation);
-  }
-
   #launches(operation: Operation, given: Values): Launch[] {
-    const { adapter, fossil, stalled } = this.#subject;
-    if (stalled.has(operation))
-      this.#notes.scope.skip(`The subject's ${operation} ran out of time in another scenario.`);
+    const { adapter, fossil, patience } = this.#subject;
+    const stalled = patience.obstacle(operation);
+    if (stalled) this.#notes.scope.skip(`The subject's ${stalled} ran out of time in another scenario.`);
     const home = this.#home.path;
     const places = { dir: this.dir.path, repo: this.#home.at('repository.fossil'), output: this.#home.at('output') };
     const values = { ...places, user: USER, here: adapter.folder, fossil, ...given };

@@ -9,7 +9,7 @@ import {
   type Subprocess,
   startServer,
 } from 'wireproof';
-import type { Ending, Evidence } from '../protocol/evidence.ts';
+import { type Ending, type Evidence, endedWell } from '../protocol/evidence.ts';
 import type { Party } from '../protocol/ledger.ts';
 
 /** Unwinds a scenario whose next step has nothing to work on. The reason is already in the recording. */
@@ -51,8 +51,13 @@ export class Notes {
   /** Records a command, and halts unless it succeeded or was allowed to fail. */
   command(by: Party, action: string, result: CommandResult, said: string, mayFail?: boolean): void {
     const { commandLine, timedOut, ms } = result;
-    this.add('command', { ...this.#ending(by, action, commandLine, result, said, ms), timedOut, mayFail });
-    if (timedOut || result.signal || (result.code !== 0 && !mayFail)) throw new Halt();
+    const command = {
+      ...this.#ending(by, action, commandLine, result, said, ms),
+      timedOut: timedOut || undefined,
+      mayFail,
+    };
+    this.add('command', command);
+    if (!endedWell(command)) throw new Halt();
   }
 
   /** Runs each input as a part of its own, so that one which halts does not hide the others. */
@@ -71,6 +76,7 @@ export class Notes {
   async server(by: Party, launchOn: (port: number) => Launch): Promise<Server> {
     const { child, port, listening, exit, ms } = await startServer(this.scope, launchOn);
     if (!listening) {
+      if (by === 'fossil') throw new Error(`${child.commandLine} did not listen: ${child.stderr()}`);
       this.#serverEnded(by, child, exit, ms, false);
       throw new Halt();
     }

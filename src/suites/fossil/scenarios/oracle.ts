@@ -36,8 +36,8 @@ export class Oracle {
     this.#repository = this.#home.at('repository.fossil');
   }
 
-  /** What fossil says of an artifact, and whether that is that it is well formed. */
   parse(content: Buffer): Promise<string> {
+    this.#holdsSubjectsWork = true;
     return this.#run(['test-parse-manifest', this.#home.write('artifact', content)]);
   }
 

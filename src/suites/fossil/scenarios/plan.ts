@@ -1,7 +1,8 @@
-import { findReferenceProgram, type Model, type Plan, type Scenario, type Scope, UsageError } from 'wireproof';
+import { findReferenceProgram, type Model, type Plan, type Scenario, type Scope } from 'wireproof';
 import type { Adapter } from '../adapter/operations.ts';
 import { FORMAT_SCRIPTS } from './formats.ts';
 import { CLIENT_SCRIPTS } from './fossil-serves.ts';
+import { Patience } from './implementation.ts';
 import { MEANING_SCRIPTS } from './meaning.ts';
 import { MODEL_SCRIPTS } from './models.ts';
 import { SERVER_SCRIPTS } from './subject-serves.ts';
@@ -20,15 +21,13 @@ const FOSSIL = {
 /** Every scenario and model, once for each fossil. With several, ids and groups carry the version. */
 export async function planRun(setup: Scope, adapter: Adapter, programs: readonly string[]): Promise<Plan> {
   const found = await Promise.all(programs.map((program) => findReferenceProgram(setup, { ...FOSSIL, program })));
-  const twice = found.find(({ banner }, index) => found.findIndex((other) => other.banner === banner) < index);
-  if (twice) throw new UsageError(`--fossil names ${twice.banner} twice.`);
   setup.observe('subject', { confirmedBy: found.map(({ banner }) => banner) });
 
-  const stalled = new Set<string>();
+  const patience = new Patience();
   const scenarios: Scenario[] = [];
   const models: Model[] = [];
   for (const [index, { program, version }] of found.entries()) {
-    const subject = { adapter, fossil: program, stalled };
+    const subject = { adapter, fossil: program, patience };
     const edition = found.filter((other) => other.version === version).length > 1 ? `${version}-${index + 1}` : version;
     const [suffix, group] = found.length > 1 ? [`@${edition}`, `fossil ${edition}`] : [''];
     for (const script of SCRIPTS) {

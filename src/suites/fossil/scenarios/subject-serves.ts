@@ -2,8 +2,8 @@ import { HttpClient, readBody } from 'wireproof';
 import { AWKWARD_FILES, files, logbook, noise } from '../fixtures/content.ts';
 import { type Files, namesOf } from '../protocol/names.ts';
 import { COMPRESSED, carriedBy, compress, type SyncCard, writeCards } from '../protocol/sync.ts';
-import type { Script, Trial } from './trial.ts';
-import { withLogin } from './trial.ts';
+import { Halt } from './notes.ts';
+import { type Script, type Trial, withLogin } from './trial.ts';
 import type { Route } from './wire.ts';
 
 export const SERVER = ['init', 'commit', 'serve'] as const;
@@ -24,7 +24,10 @@ async function cloneWithShunnedBase(trial: Trial): Promise<void> {
   const editions = [0, 1, 2].map(logbook);
   const subject = await trial.subjectWith(...editions.map(version));
   if (trial.can('repack')) await subject.run('repack');
-  const { replied } = await trial.serving(subject, async (route) => (await trial.fossilClones(route.url)) && route);
+  const replied = await trial.serving(subject, async (route) => {
+    await trial.fossilClones(route.url);
+    return route.replied;
+  });
   const editionOf = (name = ''): number => editions.findIndex((content) => namesOf(content).includes(name));
   const [delta] = replied
     .flatMap((card) => carriedBy(card) ?? [])
@@ -65,7 +68,11 @@ async function ask(trial: Trial, route: Route, ...lines: string[][]): Promise<Sy
     'the reply',
     response.then(async (head) => ('error' in head ? 0 : (await readBody(head)) && head.statusCode)),
   );
-  return status && status >= 400 ? [{ tokens: ['error', `HTTP\\s${status}`] }] : route.replied.slice(before);
+  if (status === undefined) {
+    trial.notes.add('value', { what: "the server's answer", expected: 'a reply', actual: 'none in time' });
+    throw new Halt();
+  }
+  return status >= 400 ? [{ tokens: ['error', `HTTP\\s${status}`] }] : route.replied.slice(before);
 }
 
 async function sendBadRequests(trial: Trial, route: Route): Promise<void> {
@@ -84,7 +91,7 @@ async function sendBadRequests(trial: Trial, route: Route): Promise<void> {
   route.deliberate = 'a card that the protocol does not have';
   trial.notes.add('part', { label: route.deliberate });
   const actual = (await operators(['pull', other, code], ['ahoy'])).includes('error') ? 'an error' : 'no error';
-  trial.notes.add('value', { what: 'the answer', expected: 'an error', actual });
+  trial.notes.add('value', { what: "the server's answer", expected: 'an error', actual });
 }
 
 export const SERVER_SCRIPTS: Script[] = [

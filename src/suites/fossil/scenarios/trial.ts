@@ -55,14 +55,17 @@ export class Trial {
     settings?: Parameters<Oracle['serve']>[0],
   ): Promise<Result> {
     const isFossil = repository instanceof Oracle;
-    const server = await (isFossil ? repository.serve(settings) : repository.serve());
-    const result = await work(await this.#wire.to(server, isFossil ? 'fossil' : 'subject')).catch((error) => {
-      // Fossil ran out of time while it waited for the subject's server.
-      if (!isFossil && this.scope.timeouts > 0) this.#subject.stalled.add('serve');
+    try {
+      const server = await (isFossil ? repository.serve(settings) : repository.serve());
+      const result = await work(await this.#wire.to(server, isFossil ? 'fossil' : 'subject'));
+      await server.stop();
+      if (!isFossil) this.#subject.patience.note('serve', false);
+      return result;
+    } catch (error) {
+      // A server that listens and never answers shows as a timeout of its client.
+      if (!isFossil && this.scope.timeouts > 0) this.#subject.patience.note('serve', true);
       throw error;
-    });
-    await server.stop();
-    return result;
+    }
   }
 
   /** A new repository of the subject, with one check-in for each set of files. */

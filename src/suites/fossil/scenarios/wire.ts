@@ -56,7 +56,7 @@ export class Wire {
       }
       const message = this.#read(http);
       const changed = isReply ? route.tamper?.change(message.cards) : undefined;
-      if (isReply) route.replied = route.replied.concat(message.cards);
+      if (isReply) for (const card of message.cards) route.replied.push(card);
       const deliberate = changed ? route.tamper?.label : isReply ? undefined : route.deliberate;
       this.#record(connection, sender, changed ? { cards: changed } : message, deliberate);
       if (!changed) return undefined;
@@ -80,12 +80,15 @@ export class Wire {
       const shown = tokens[0] === 'login' ? tokens.map((token, index) => (index < 2 ? token : 'REDACTED')) : tokens;
       return this.scope.redactor.excerpt(shown.join(' '), CARD_CHARACTERS);
     });
-    const artifacts = this.#ledger.enter(sender, cards);
-    const recorded: RecordedSync = {
-      body: { cards: lines },
-      facts: { ...(artifacts.length > 0 && { artifacts }), ...(fault && { fault }) },
-    };
-    connection.message(sender === 'subject' ? 'subject' : 'tool', { label: labelOf(cards), ...recorded }, deliberate);
+    const { examined, mismatches } = this.#ledger.enter(sender, cards);
+    const facts: RecordedSync['facts'] = { fault };
+    if (Object.values(examined).some(Boolean)) facts.examined = examined;
+    if (mismatches.length > 0) facts.mismatches = mismatches;
+    connection.message(
+      sender === 'subject' ? 'subject' : 'tool',
+      { label: labelOf(cards), body: { cards: lines }, facts },
+      deliberate,
+    );
   }
 
   #excerpt(body: Buffer): Json {

@@ -1,0 +1,129 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { runDemo, runSuite } from 'wireproof';
+import { loadPreset } from '../../src/suites/fossil/adapter/presets.ts';
+import { fossilSuite } from '../../src/suites/fossil/index.ts';
+import { referenceAdapter } from '../../src/suites/fossil/reference/adapter.ts';
+import { idsWith, scratch, startWireproof, until, verdicts, wireproof } from '../support/command.ts';
+import { written } from './support.ts';
+
+const checkOf = (report, id) => report.checks.find((check) => check.id === `FOSSIL-${id}`);
+
+/** The fossil preset with some operations replaced, or taken away by undefined. */
+async function fossilWith(changes, options) {
+  const preset = await loadPreset('fossil');
+  const operations = Object.fromEntries(Object.entries({ ...preset.operations, ...changes }).filter(([, it]) => it));
+  return runSuite(fossilSuite, { adapter: { ...preset, operations }, ...options });
+}
+
+describe('real subjects', () => {
+  test('fossil passes all that it has commands for, but S9', async () => {
+    const report = await runSuite(fossilSuite, { preset: 'fossil', explore: 1, seed: 3 });
+    expect(idsWith(report, 'FAIL', 'TOOL_ERROR', 'SKIPPED')).toEqual(['FOSSIL-S9']);
+    expect(checkOf(report, 'S9').findings[0].message).toContain('a delta from the shunned artifact');
+    expect(
+      idsWith(report, 'N/A')
+        .map((id) => id.slice(7))
+        .sort(),
+    ).toEqual(['ARTIFACT-KINDS', 'ARTIFACT-REFUSAL', 'S1', 'S2', 'S3']);
+    expect(checkOf(report, 'S1').reason).toBe('The adapter has no rewrite, name.');
+  });
+
+  test('fossil-delta passes S4, once for each fossil', async () => {
+    const report = await runSuite(fossilSuite, {
+      preset: 'fossil-delta',
+      fossil: ['fossil', 'fossil'],
+      only: ['FOSSIL-S4'],
+    });
+    expect(Object.values(checkOf(report, 'S4').groups)).toEqual(['PASS', 'PASS']);
+  });
+
+  test('a client that cannot serve is still tried on push and pull', async () => {
+    const report = await fossilWith({ serve: undefined, init: undefined }, { only: ['s5', 's7', 's8'] });
+    expect(verdicts(report)).toMatchObject({ 'FOSSIL-S5': 'N/A', 'FOSSIL-S7': 'PASS', 'FOSSIL-S8': 'PASS' });
+  });
+});
+
+describe('a pass is earned', () => {
+  test('S5 and S9 are undecided when no delta travels', async () => {
+    const adapter = referenceAdapter(undefined);
+    adapter.operations.repack = [];
+    const report = await runSuite(fossilSuite, { adapter, only: ['s5', 's9'] });
+    expect(verdicts(report)).toMatchObject({ 'FOSSIL-S5': 'SKIPPED', 'FOSSIL-S9': 'SKIPPED' });
+  });
+
+  test('commands that do nothing and succeed pass nothing', async () => {
+    const { operations, ...rest } = referenceAdapter(undefined);
+    const idle = Object.fromEntries(Object.keys(operations).map((name) => [name, [['true']]]));
+    const report = await runSuite(fossilSuite, { adapter: { ...rest, operations: idle }, skip: ['clusters'] });
+    expect(idsWith(report, 'PASS', 'TOOL_ERROR')).toEqual([]);
+    expect(checkOf(report, 'S5').findings[0].message).toBe("The subject's serve exited with status 0.");
+  });
+
+  test('a missing fossil says how to install it', async () => {
+    const run = await wireproof(['demo', 'fossil'], { env: { PATH: scratch() } });
+    expect(run).toMatchObject({
+      status: 2,
+      report: undefined,
+      stderr: expect.stringContaining('apt-get install fossil'),
+    });
+  });
+
+  test('a missing subject is not reported as its failure', async () => {
+    await expect(fossilWith({ init: [['no-such-program']] }, { only: ['s5'] })).rejects.toThrow('was not found');
+  });
+});
+
+test('a subject that hangs is waited for once', async () => {
+  const options = { only: ['s5', 's9', 's4'], jobs: 1, timeout: 2 };
+  const report = await fossilWith({ init: [['sleep', '600']] }, options);
+  expect(verdicts(report)).toMatchObject({ 'FOSSIL-S5': 'FAIL', 'FOSSIL-S9': 'SKIPPED', 'FOSSIL-S4': 'SKIPPED' });
+});
+
+test('exploring finds a fault, shrinks it and writes steps that replay', async () => {
+  const outputDir = scratch();
+  const options = { defect: 'delta-as-text', seed: 1 };
+  await runDemo(fossilSuite, { ...options, outputDir, explore: 2, only: ['explore/delta-create/*'] });
+  const replay = join(outputDir, 'replay-FOSSIL-DELTA-CREATE.json');
+  expect(JSON.parse(readFileSync(replay, 'utf8')).steps).toHaveLength(1);
+  expect(idsWith(await runDemo(fossilSuite, { ...options, replay }), 'FAIL')).toEqual(['FOSSIL-DELTA-CREATE']);
+});
+
+describe.runIf(process.platform === 'linux')('nothing is left behind', () => {
+  /** Every program of a run has a folder under its TMPDIR in its environment. */
+  const processesUsing = (folder) =>
+    readdirSync('/proc').filter((pid) => {
+      try {
+        return readFileSync(`/proc/${pid}/environ`, 'utf8').includes(`TMPDIR=${folder}`);
+      } catch {
+        return false;
+      }
+    });
+  const expectNothingIn = async (TMPDIR) => {
+    expect(readdirSync(TMPDIR)).toEqual([]);
+    await until(() => processesUsing(TMPDIR).length === 0);
+  };
+
+  test('by a pass and a failure that run at once', async () => {
+    const TMPDIR = scratch();
+    const run = (only) => wireproof(['fossil', '--preset', 'fossil', '--only', only], { env: { TMPDIR } });
+    expect((await Promise.all([run('s7'), run('s9')])).map(({ status }) => status)).toEqual([0, 1]);
+    await expectNothingIn(TMPDIR);
+  });
+
+  test("by Ctrl-C while fossil's server and the subject are running", async () => {
+    const TMPDIR = scratch();
+    const adapter = written({
+      'slow.yaml': "operations:\n  clone: [./slow.sh, '{url}']\n  checkout: []",
+      'slow.sh': '#!/bin/sh\ntouch "$(dirname "$0")/started"\nsleep 600\n',
+    });
+    const { child, done } = startWireproof(['fossil', adapter, '--only', 's6'], { env: { TMPDIR } });
+    await until(() => readdirSync(join(adapter, '..')).includes('started'));
+    expect(processesUsing(TMPDIR).length).toBeGreaterThanOrEqual(3);
+    child.kill('SIGINT');
+    const { status, report } = await done;
+    expect([status, report.summary.PASS]).toEqual([1, 0]);
+    await expectNothingIn(TMPDIR);
+  });
+});
