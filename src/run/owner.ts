@@ -1,6 +1,7 @@
 import { mkdtempSync, realpathSync, rmdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { onExit } from 'signal-exit';
 import type { Sandbox } from '../process/sandbox.ts';
 import { Redactor } from '../recording/redactor.ts';
 
@@ -16,11 +17,6 @@ function removeScratch(folder: string): void {
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   }
   scratchFolders.delete(folder);
-  if (scratchFolders.size === 0) process.off('exit', removeAllScratch);
-}
-
-function removeAllScratch(): void {
-  for (const folder of scratchFolders) removeScratch(folder);
 }
 
 /**
@@ -44,9 +40,9 @@ export class Owner {
   /** A new private folder, removed at the end. */
   scratch(): string {
     const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'wireproof-')));
-    // After the listener that kills processes, which could otherwise still be writing here.
-    process.off('exit', removeAllScratch).on('exit', removeAllScratch);
     scratchFolders.add(folder);
+    // Last, after the processes that could still be writing here are killed.
+    this.defer(onExit(() => removeScratch(folder), { alwaysLast: true }));
     this.defer(() => removeScratch(folder));
     return folder;
   }

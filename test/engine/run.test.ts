@@ -5,6 +5,7 @@ import {
   everythingFrom,
   idsWith,
   isAlive,
+  ROOT,
   scratch,
   start,
   until,
@@ -12,7 +13,7 @@ import {
   WIREPROOF,
   wireproof,
 } from '../support/command.ts';
-import { runCounter, SUITE, startCounter } from './counter/run.ts';
+import { runCounter, SUITE, startCounter, subject } from './counter/run.ts';
 
 const pidsIn = (file) => (existsSync(file) ? readFileSync(file, 'utf8').trim().split('\n').map(Number) : []);
 
@@ -138,6 +139,17 @@ describe('a hostile subject, under a 256 MB heap', () => {
     expect(run.stdout).toContain('the run was interrupted');
     await until(() => !pidsIn(PID_FILE).some(isAlive));
   });
+});
+
+test('Ctrl-C in a program that uses the library ends the subjects too', async () => {
+  const PID_FILE = join(scratch(), 'pids');
+  const program = `import { runSuite } from 'wireproof'; import suite from ${JSON.stringify(SUITE)};
+    await runSuite(suite, { command: ${JSON.stringify(subject('stubborn'))}, timeout: 600, jobs: 1 });`;
+  const running = start([process.execPath, '--input-type=module', '-e', program], { cwd: ROOT, env: { PID_FILE } });
+  await until(() => pidsIn(PID_FILE).length >= 2);
+  running.child.kill('SIGINT');
+  expect((await running.done).signal).toBe('SIGINT');
+  await until(() => !pidsIn(PID_FILE).some(isAlive));
 });
 
 test('a secret reaches no file and no terminal line, however the subject prints it', async () => {
