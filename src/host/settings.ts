@@ -13,9 +13,20 @@ const whole = (least: number, most: number): v.GenericSchema<number> => {
 const fields = v.record(v.string(), v.unknown());
 const answer = v.union([v.string(), v.pipe(fields, v.minEntries(1, 'at least one field'))], 'a text or some fields');
 
+/** YAML reads an unquoted `{key}` as a mapping. The probe would look for the wrong thing, and the call would run twice. */
+function hasUnquotedPlaceholder(value: unknown): boolean {
+  const inner = typeof value === 'object' && value !== null ? Object.values(value) : [];
+  return (inner.length === 1 && inner[0] === null) || inner.some(hasUnquotedPlaceholder);
+}
+
+const probeArgument = v.pipe(
+  v.unknown(),
+  v.check((value) => !hasUnquotedPlaceholder(value), 'in quotes, as in "{key}"'),
+);
+
 const probeShape = v.strictObject({
   tool: v.string(),
-  arguments: v.optional(fields),
+  arguments: v.optional(v.record(v.string(), probeArgument)),
   completed: v.optional(answer, { completed: true }),
   safe: v.optional(answer, { completed: false }),
   timeout: v.optional(v.pipe(v.number(SECONDS), v.gtValue(0, SECONDS)), 5),
@@ -23,28 +34,29 @@ const probeShape = v.strictObject({
 
 export type Probe = v.InferOutput<typeof probeShape>;
 
-const contractShape = v.picklist(REPLAY_CONTRACTS);
+const contractShape = v.picklist(REPLAY_CONTRACTS, '"convergent", "never" or "probe-required"');
 
 const toolShape = v.pipe(
-  v.union([
-    v.pipe(
-      contractShape,
-      v.transform((replay) => ({ replay, probe: undefined })),
-    ),
-    v.strictObject({ replay: v.optional(contractShape, 'probe-required'), probe: v.optional(probeShape) }),
-  ]),
-  v.check(
-    ({ replay, probe }) => (replay === 'probe-required') === Boolean(probe),
-    'convergent or never, with no probe, or probe-required, with a probe',
+  v.union(
+    [
+      v.pipe(
+        contractShape,
+        v.transform((replay) => ({ replay, probe: undefined })),
+      ),
+      v.strictObject({ replay: v.optional(contractShape, 'probe-required'), probe: v.optional(probeShape) }),
+    ],
+    '"convergent", "never", or the fields replay and probe',
   ),
+  v.check(({ replay, probe }) => replay !== 'probe-required' || Boolean(probe), 'given a probe'),
+  v.check(({ replay, probe }) => replay === 'probe-required' || !probe, 'probe-required, since it has a probe'),
 );
 
 export type ToolSetting = v.InferOutput<typeof toolShape>;
 
 const configShape = v.strictObject({
   format: v.optional(v.literal(1)),
-  tools: v.optional(v.record(v.string(), toolShape), {}),
-  limits: v.optional(
+  tools: v.nullish(v.record(v.string(), toolShape), {}),
+  limits: v.nullish(
     v.strictObject({
       pending: v.optional(whole(1, 1_000_000), DEFAULT_LIMITS.pending),
       queued: v.optional(whole(1, 2_000_000), DEFAULT_LIMITS.queued),
@@ -74,7 +86,7 @@ export interface HostSettings extends HostConfig {
 export async function loadConfig(file: string | undefined): Promise<HostConfig> {
   if (file === undefined) return { tools: new Map(), limits: DEFAULT_LIMITS };
   const { loadUserFile } = await import('../data/user-file.ts');
-  const { tools, limits } = await loadUserFile(file, configShape);
+  const { tools, limits } = await loadUserFile(file, v.nullish(configShape, {}));
   const { frameMegabytes, ...counts } = limits;
   return { tools: new Map(Object.entries(tools)), limits: { ...counts, frameBytes: frameMegabytes * MB } };
 }

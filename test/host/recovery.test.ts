@@ -101,6 +101,25 @@ describe('a probe', () => {
     expect(host.effects()).toEqual(['a', 'b', 'c']);
   });
 
+  test('is given arguments made from those of the call, and is not sent when it cannot be', async () => {
+    const probe = {
+      tool: 'check',
+      arguments: { id: '{order.id}', label: ['order {order.id}'] },
+      completed: { state: 'done' },
+      timeout: 60,
+    };
+    const tools = [{ name: 'typed', outputSchema: { type: 'object' } }];
+    const host = await Hosted.legacy({
+      config: { tools: { typed: { probe } } },
+      setup: { tools, probe: { state: 'done', more: 1 } },
+    });
+    const outcome = async (order) => (await host.call('typed', { order, die: true })).error.message;
+    expect(await outcome({ id: 7 })).toContain('did run: do not repeat it');
+    expect(host.receivedBy(await host.worker()).join()).toContain('{"id":7,"label":["order 7"]}');
+    expect(await outcome({})).toContain('needs the argument order.id');
+    expect(await outcome({ id: 2 ** 60 })).toContain('above 2^53');
+  });
+
   test.each([
     ['silent', 0.2, 'did not answer within 0.2 s'],
     ['dies', 60, 'each time that it was probed'],
@@ -147,7 +166,9 @@ describe('a server that cannot start', () => {
     ['is not found', { command: ['./no-such-server'] }, 'was not found'],
     ['says nothing', { setup: { mute: true }, flags: ['--start-timeout', '0.3'] }, 'did not answer within 0.3 s'],
   ])('because it %s gives an error', async (_, options, words) => {
-    expect((await new Hosted(options).initialize()).error.message).toContain(words);
+    const host = new Hosted(options);
+    expect((await host.initialize()).error.message).toContain(words);
+    expect(await host.leave()).toBe(2);
   });
 
   test('because listing its tools kills it does not hang a call', async () => {

@@ -11,17 +11,24 @@ export type Finding =
   | { verdict: 'safe-to-replay' }
   | { verdict: undefined; problem: string };
 
-/** A string of the form `{a.b}` stands for that argument of the original call. */
-function fillIn(template: unknown, original: unknown, missing: string[]): unknown {
-  if (Array.isArray(template)) return template.map((item) => fillIn(item, original, missing));
+// A rounded key would be looked up in vain, and the call would then run twice.
+const INEXACT = 'cannot be given a number above 2^53';
+
+/** In a string, `{a.b}` stands for that argument of the original call. */
+function fillIn(template: unknown, original: unknown, problems: string[]): unknown {
+  if (Array.isArray(template)) return template.map((item) => fillIn(item, original, problems));
   if (isObject(template)) {
-    return Object.fromEntries(Object.entries(template).map(([key, item]) => [key, fillIn(item, original, missing)]));
+    return Object.fromEntries(Object.entries(template).map(([key, item]) => [key, fillIn(item, original, problems)]));
   }
-  const name = typeof template === 'string' ? /^\{([^{}]+)\}$/.exec(template)?.[1] : undefined;
-  if (name === undefined) return template;
-  const value = at(original, ...name.split('.'));
-  if (value === undefined) missing.push(name);
-  return value;
+  if (typeof template !== 'string') return template;
+  const argument = (name: string): unknown => {
+    const value = at(original, ...name.split('.'));
+    if (value === undefined) problems.push(`needs the argument ${name}, which the call lacks`);
+    else if (holdsInexactNumber(value)) problems.push(INEXACT);
+    return value;
+  };
+  const whole = /^\{([\w.-]+)\}$/.exec(template)?.[1];
+  return whole ? argument(whole) : template.replace(/\{([\w.-]+)\}/g, (_, name: string) => String(argument(name)));
 }
 
 function holdsInexactNumber(value: unknown): boolean {
@@ -60,12 +67,10 @@ function read(probe: Probe, result: JsonObject): Finding {
 /** Asks a worker, past the queue, whether a call has run. Anything short of a clear answer is no verdict. */
 export async function runProbe(worker: Worker, probe: Probe, call: RequestFrame): Promise<Finding> {
   const original = call.params?.arguments ?? {};
-  const missing: string[] = [];
-  const filled = probe.arguments ? fillIn(probe.arguments, original, missing) : original;
-  if (missing.length > 0)
-    return { verdict: undefined, problem: `needs the argument ${missing[0]}, which the call lacks` };
-  // A rounded key would be looked up in vain, and the call would then run twice.
-  if (holdsInexactNumber(filled)) return { verdict: undefined, problem: 'cannot be given a number above 2^53' };
+  const problems: string[] = [];
+  const filled = probe.arguments ? fillIn(probe.arguments, original, problems) : original;
+  const problem = problems[0] ?? (holdsInexactNumber(filled) ? INEXACT : undefined);
+  if (problem) return { verdict: undefined, problem };
   const asked = worker.ask('tools/call', { _meta: modernMeta(call), name: probe.tool, arguments: filled });
   const response = await within(asked, probe.timeout * 1000);
   if (!response) return { verdict: undefined, problem: `did not answer within ${probe.timeout} s` };

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { UnreachableError } from '../../errors.ts';
 import { Redactor } from '../../recording/redactor.ts';
 import { secretsInArguments, secretsInEnvironment } from '../../recording/secrets.ts';
 import { openClientStreams } from '../io/client-streams.ts';
@@ -46,6 +47,7 @@ export async function prepareGeneration(settings: HostSettings, inherited: unkno
       else supervisor.stop();
     });
     await reloader.stop();
+    if (!session && supervisor.neverServed) throw new UnreachableError('The server never started.');
     return session && { format: HANDOVER_FORMAT, session };
   };
 }

@@ -41,6 +41,7 @@ export class Supervisor {
   /** When to stop, whatever is still queued. Set once the client has left. */
   #leaveBy: number | undefined;
   #hurried = false;
+  #anySpoke = false;
   /** Workers in a row that ended without having been of use. */
   #failures = 0;
   /** Workers in a row that ended without even taking a request that waited. */
@@ -52,6 +53,11 @@ export class Supervisor {
     const { input, output } = options.streams;
     input.once('end', () => this.#clientLeft());
     for (const stream of [input, output]) stream.on('error', () => this.stop());
+  }
+
+  /** Whether all that the client ever got was a server that could not start. */
+  get neverServed(): boolean {
+    return this.#failedStarts > 0 && !this.#anySpoke && !this.#options.saved;
   }
 
   reload(): void {
@@ -147,7 +153,8 @@ export class Supervisor {
     try {
       worker = await Worker.start({ settings, redactor, listener: this.#session, tap: taps?.worker });
     } catch (error) {
-      return { cause: `could not be run (${messageOf(error).replace(/\.$/, '')})`, stderr: '', final: true };
+      const reason = messageOf(error).replace(/^Cannot start .*?: |\.$/g, '');
+      return { cause: `could not be run (${reason})`, stderr: '', final: true };
     }
     this.#workers.add(worker);
     void worker.ended.then((loss) => this.#ended(worker, loss));
@@ -192,6 +199,7 @@ export class Supervisor {
   #ended(worker: Worker, loss: Loss): void {
     const { incumbent, kernel, dispatcher } = this.#session;
     this.#workers.delete(worker);
+    this.#anySpoke ||= worker.spoke;
     const crashed = worker === incumbent?.worker && !worker.stopping;
     const waited = kernel.queuedCount > 0;
     this.#session.release(worker, loss, !crashed);

@@ -1,0 +1,63 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { SessionKernel } from '../../src/host/index.ts';
+import { loadConfig } from '../../src/host/settings.ts';
+import { prepareGeneration } from '../../src/host/supervisor/generation.ts';
+import { ROOT, scratch, wireproof } from '../support/command.ts';
+
+function load(text) {
+  const file = join(scratch(), 'host.yaml');
+  writeFileSync(file, text);
+  return loadConfig(file);
+}
+
+test("the manual's configuration loads, also as Windows saves it, and an empty one gives the defaults", async () => {
+  const [, sample] = /```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/host.md'), 'utf8'));
+  const config = await load(sample);
+  expect([...config.tools.values()].map(({ replay }) => replay)).toEqual(['convergent', 'never', 'probe-required']);
+  expect(await load(`\ufeff${sample.replaceAll('\n', '\r\n')}`)).toEqual(config);
+  for (const empty of ['', 'tools:\n  # search: never\n'])
+    expect(await load(empty)).toEqual(await loadConfig(undefined));
+});
+
+test.each([
+  ['tools: { a: nevr }', 'Did you mean never?'],
+  ['tools: { a: probe-required }', '/tools/a should be given a probe'],
+  ['tools: { a: { replay: never, probe: { tool: b } } }', 'probe-required, since it has a probe'],
+  ['tools: { a: { probe: { tool: b, arguments: { id: {id} } } } }', 'arguments/id should be in quotes'],
+  ['tools: { a: { probe: { tool: b, safe: {} } } }', 'at least one field'],
+  ['limits: { pending: 0 }', 'a whole number from 1'],
+])('the configuration "%s" is refused with its cause', async (text, words) => {
+  await expect(load(text)).rejects.toThrow(words);
+});
+
+test.each([
+  [['node', 'server.js'], "Give the server's command after --"],
+  [['--watch', 'nowhere', '--', 'node'], 'nowhere: it does not exist'],
+])('host %s is a usage error', async (words, message) => {
+  expect(await wireproof(['host', ...words])).toMatchObject({
+    status: 2,
+    stdout: '',
+    stderr: expect.stringContaining(message),
+  });
+});
+
+test('a new host refuses a damaged handover before it touches the pipes', async () => {
+  const settings = { ...(await loadConfig(undefined)), command: ['node'], watch: [] };
+  const kernel = new SessionKernel().snapshot();
+  const session = {
+    kernel,
+    client: { unread: '', batches: [] },
+    agreement: { uris: [] },
+    streams: [],
+    progress: [],
+    lists: [],
+    serverRequests: 0,
+  };
+  const prepare = (changes, format = 1) => prepareGeneration(settings, { format, session: { ...session, ...changes } });
+  await expect(prepare({})).resolves.toBeTypeOf('function');
+  await expect(prepare({}, 2)).rejects.toThrow('its format is 2');
+  await expect(prepare({ streams: [{ request: '{' }] })).rejects.toThrow('session.streams.0.request is not valid');
+  await expect(prepare({ kernel: { ...kernel, phase: 'live' } })).rejects.toThrow('needs a saved handshake');
+});
