@@ -116,6 +116,7 @@ export {
   defineSuite,
   type Flag,
   type Listing,
+  type Part,
   type Plan,
   type Scenario,
   type Suite,

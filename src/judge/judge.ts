@@ -3,6 +3,7 @@ import { idMatcher } from '../data/text.ts';
 import {
   type EndEvent,
   type Header,
+  isSetup,
   type PlanEvent,
   type RecordedEvent,
   SETUP,
@@ -88,7 +89,7 @@ export class Judge {
     if (event.t > this.#durationMs) this.#durationMs = event.t;
     if (event.kind === 'start') this.#start(event);
     else if (event.kind === 'plan') this.#plan(event);
-    else if (event.kind === 'observation' && event.name === 'subject') this.#learn(event.body);
+    else if (event.kind === 'observation' && event.name === 'subject') this.#learn(event.body, event.scenario);
     else if (event.kind === 'observation' && event.name === 'containment') this.#containment.add(`${event.body}`);
     else if (event.kind === 'shrunk') this.#exploration.shrunk(event);
     const running = this.#running.get(event.scenario);
@@ -122,11 +123,16 @@ export class Judge {
 
   /** Shrunk steps come first: they are the clearest evidence there is. */
   #orderOf(scenario: string): number {
-    return scenario.startsWith('replay/') ? -1 : (this.#order.get(scenario) ?? this.#order.size);
+    return scenario.startsWith('replay/')
+      ? -1
+      : (this.#order.get(isSetup(scenario) ? SETUP : scenario) ?? this.#order.size);
   }
 
-  #learn(facts: Json): void {
-    if (isObject(facts)) this.#subject = { ...this.#subject, ...facts } as Subject;
+  #learn(facts: Json, scenario: string): void {
+    if (!isObject(facts)) return;
+    const part = isSetup(scenario) && scenario.slice(SETUP.length + 1);
+    const parts = part && { parts: { ...(this.#subject.parts as object), [part]: facts } };
+    this.#subject = { ...this.#subject, ...(parts || facts) } as Subject;
   }
 
   #plan(event: PlanEvent): void {
@@ -157,7 +163,7 @@ export class Judge {
     this.lastFailed = running?.judge.failed ?? new Set();
     if (outcome === 'done' || outcome === 'skipped') this.#unfinished.delete(id);
     else this.#unfinished.set(id, reason ?? outcome);
-    if (outcome === 'done' && id !== SETUP) this.#scenariosDone++;
+    if (outcome === 'done' && !isSetup(id)) this.#scenariosDone++;
     if (outcome === 'done' && isExplored(id) && running?.start.model) this.#exploration.caseDone(running.start.model);
     this.#close(id, t);
   }

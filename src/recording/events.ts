@@ -4,6 +4,9 @@ export const RECORDING_FORMAT = 1;
 /** The scenario id of the scope that finds out about the subject, and lasts as long as the run. */
 export const SETUP = 'setup';
 
+/** Each part of a run with several subjects has a setup of its own. */
+export const isSetup = (scenario: string): boolean => scenario === SETUP || scenario.startsWith(`${SETUP}/`);
+
 export type Party = 'subject' | 'tool';
 export type Subject = JsonObject & { name: string };
 

@@ -4,7 +4,7 @@ import type { Exploration } from '../judge/exploration.ts';
 import { isExplored, type Judgement } from '../judge/judge.ts';
 import type { CheckResult, Finding } from '../judge/tally.ts';
 import { tool } from '../package.ts';
-import { type Header, SETUP, type Subject } from '../recording/events.ts';
+import { type Header, isSetup, type Subject } from '../recording/events.ts';
 import type { AnySuite } from '../run/suite.ts';
 
 const REPORT_FORMAT = 1;
@@ -45,10 +45,10 @@ function repeatCommand(
   const { words, command } = header.invocation;
   const shrunk = exploration.flatMap(({ failures }) => failures).find((failure) => failure.check === check.id);
   const { scenario } = finding;
-  let narrowing = ['--only', scenario === SETUP ? check.id : scenario];
+  let narrowing = ['--only', isSetup(scenario) ? check.id : scenario];
   if (scenario.startsWith('replay/')) narrowing = shrunk ? ['--replay', `${folder}/${shrunk.file}`] : [];
   else if (isExplored(scenario)) narrowing.unshift('--explore', scenario.split('/').at(-1) as string);
-  else if (check.basis.level === 'TOOL' && scenario === SETUP) narrowing = [];
+  else if (check.basis.level === 'TOOL' && isSetup(scenario)) narrowing = [];
   return shellLine([
     ...words,
     ...narrowing,

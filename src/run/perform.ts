@@ -5,6 +5,7 @@ import type { Model } from '../explore/model.ts';
 import { checksFor } from '../judge/judge.ts';
 import { SETUP } from '../recording/events.ts';
 import type { SharedOptions } from './options.ts';
+import { planParts } from './parts.ts';
 import { schedule } from './schedule.ts';
 import type { Scope } from './scope.ts';
 import { select } from './selection.ts';
@@ -15,7 +16,8 @@ import type { Scenario, Target } from './suite.ts';
 export type Replay = (models: readonly Model[]) => Scenario;
 
 // Scenarios mostly wait on their subjects, so there are more of them than cores.
-const defaultJobs = (): number => Math.min(8, 2 * availableParallelism());
+const jobsFor = (target: Target<unknown>, { jobs }: SharedOptions): number =>
+  jobs ?? target.jobs ?? Math.min(8, 2 * availableParallelism());
 
 async function plan(
   stage: Stage,
@@ -25,7 +27,12 @@ async function plan(
   replay?: Replay,
 ): Promise<{ scenarios: Scenario[]; explorer: Explorer }> {
   const { suite, header } = stage.judge;
-  const { scenarios: fixed, models = [] } = await setup.race(() => target.plan(setup));
+  const own = await setup.race(() => target.plan(setup));
+  const ofParts = await planParts(stage, own.parts ?? [], jobsFor(target, options));
+  const [fixed, models] = [
+    [...own.scenarios, ...ofParts.scenarios],
+    [...(own.models ?? []), ...ofParts.models],
+  ];
   if (options.explore && models.length === 0 && !setup.abandoned) {
     throw new UsageError(`--explore needs a model, and this run of the ${suite.name} suite has none.`);
   }
@@ -98,7 +105,7 @@ export async function perform(
   let failure: unknown;
   try {
     const { scenarios, explorer } = await plan(stage, setup, target, options, replay);
-    return await playAll(stage, setup, scenarios, explorer, options.jobs ?? target.jobs ?? defaultJobs(), options);
+    return await playAll(stage, setup, scenarios, explorer, jobsFor(target, options), options);
   } catch (error) {
     failure = error;
     if (isExpectedError(error)) throw error;

@@ -1,5 +1,5 @@
 /** Runs the items in order, so many at once. One marked `alone` waits for the others and keeps them waiting. */
-export async function schedule<Item extends { alone?: boolean }>(
+export async function schedule<Item extends object & { alone?: boolean }>(
   items: readonly Item[],
   jobs: number,
   run: (item: Item) => Promise<void>,

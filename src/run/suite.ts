@@ -25,6 +25,15 @@ export interface Scenario {
 export interface Plan {
   scenarios: Scenario[];
   models?: Model[];
+  /** Where one run judges several subjects. */
+  parts?: Part[];
+}
+
+/** One of several subjects. Its name is put before the ids and groups of its scenarios and models. */
+export interface Part {
+  name: string;
+  /** As `Target.plan`, but `scope` ends with the planning. A part that cannot be reached leaves the others to run. */
+  plan(scope: Scope): Plan | Promise<Plan>;
 }
 
 export interface Target<Settings> {

@@ -1,0 +1,40 @@
+import { SETUP } from '../recording/events.ts';
+import { schedule } from './schedule.ts';
+import type { Stage } from './stage.ts';
+import type { Part, Plan } from './suite.ts';
+
+type Planned = Required<Omit<Plan, 'parts'>>;
+
+function within(part: string, { scenarios, models = [] }: Plan): Planned {
+  const groupOf = ({ group }: { group?: string }): string => (group ? `${part} ${group}` : part);
+  return {
+    scenarios: scenarios.map((each) => ({
+      ...each,
+      id: `${part}/${each.id}`,
+      group: groupOf(each),
+      model: each.model && `${part}/${each.model}`,
+    })),
+    models: models.map((each) => ({ ...each, name: `${part}/${each.name}`, group: groupOf(each) })),
+  };
+}
+
+/** Plans each of several subjects in a scope of its own, so that one which fails or floods costs the others nothing. */
+export async function planParts(stage: Stage, parts: readonly Part[], jobs: number): Promise<Planned> {
+  const plans = new Map<Part, Planned>();
+  await schedule(parts, jobs, async (part) => {
+    const { name } = part;
+    const scope = stage.open({ id: `${SETUP}/${name}`, title: `Finding out about ${name}`, group: name });
+    try {
+      const plan = await scope.race(() => part.plan(scope));
+      if (!scope.abandoned) plans.set(part, within(name, plan));
+      await stage.close(scope);
+    } catch (error) {
+      await stage.close(scope, error);
+    }
+  });
+  const inOrder = parts.flatMap((part) => plans.get(part) ?? []);
+  return {
+    scenarios: inOrder.flatMap(({ scenarios }) => scenarios),
+    models: inOrder.flatMap(({ models }) => models),
+  };
+}
