@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { figure, median, scratch, timeCommand, WIREPROOF } from './measure.js';
 
 const ROUNDS = 3;
+const folder = scratch();
 
 /** The whole run, start-up and reports included, and the recorded time of each command. A server counts until it listens. */
 async function measure(args) {
-  const folder = scratch();
   const { ms } = await timeCommand([...WIREPROOF, ...args, '--output-dir', folder], { accept: [0, 1] });
   const { summary } = JSON.parse(readFileSync(join(folder, 'report.json'), 'utf8'));
   if (summary.TOOL_ERROR > 0 || summary.FAIL > 1)

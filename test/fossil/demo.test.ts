@@ -66,7 +66,7 @@ describe('faults on which fossil exits with 0', () => {
     const { report } = await runDefect('serves-wrong-bytes');
     const [integrity, bytes] = findingsOf(report, 'FOSSIL-S5');
     expect(integrity.message).toBe("Fossil's integrity check finds 2 errors.");
-    expect(bytes.message).toBe("logbook.txt in fossil's checkout first differs at offset 0.");
+    expect(bytes.message).toBe("logbook.txt in fossil's checkout of trunk first differs at offset 0.");
     expect(bytes.expected).toMatch(/^\d+ bytes; from offset 0: \[64\] 61 79/);
     expect(bytes.actual).toMatch(/^\d+ bytes; from offset 0: \[3f\] 61 79.*\nfossil said:\n.*WARNING/s);
     const { lines, marked } = findingsOf(report, 'FOSSIL-SYNC-CONTENT')[0].evidence;

@@ -106,7 +106,7 @@ function watchFossilsWords(on: On<Topics>, report: Report): void {
   on('integrity', ({ body: { fossilSaid, mayLack }, event }) => {
     const errors = errorCount(fossilSaid);
     const phantoms = [...fossilSaid.matchAll(/skip phantom \d+ (\w+)/g)].filter(
-      ([, name = '']) => !mayLack.includes(name),
+      ([, name = '']) => mayLack !== 'any' && !mayLack.includes(name),
     );
     if (errors === 0 && phantoms.length === 0) return;
     const found =
@@ -132,7 +132,9 @@ export function scenarioCheck({ explored, premise, ...definition }: Definition):
       const report: Report = (kind, fault) => {
         if (reported.has(`${part} ${kind}`)) return;
         reported.add(`${part} ${kind}`);
-        const sentence = part ? `With ${part}: ${fault.message}` : fault.message;
+        const sentence = part
+          ? `With ${part}: ${fault.message.replace(/^(?:The|Fossil)/, (word) => word.toLowerCase())}`
+          : fault.message;
         // A client may say nothing of an error card, and it is nearly always the cause.
         const hint = refusal ? `The server had answered with an error card: ${refusal.text}` : fault.hint;
         const message = sentence.replace(/^(?:the|fossil's) /, (word) => word[0]?.toUpperCase() + word.slice(1));

@@ -11,7 +11,7 @@ export const s5 = scenarioCheck({
     rule: 'A clone delivers every artifact, whole or as a delta from another, under the hash of its content.',
     url: `${sync}#clones`,
   },
-  hint: 'Fossil posts to the URL as given, without /xfer. It verifies no hash in a clone, so wrong bytes show only later.',
+  hint: 'Fossil posts to the URL as given, without /xfer, and verifies no hash in a clone. If it opens an old version, see FOSSIL-HISTORY.',
   premise(on) {
     let travelled = false;
     on('sync', ({ examined }) => (travelled ||= Boolean(examined?.deltas)));

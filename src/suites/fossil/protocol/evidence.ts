@@ -35,7 +35,7 @@ export type Evidence = {
   /** What `fossil test-parse-manifest` said of the subject's artifact. */
   parse: { fossilSaid: string };
   /** What `fossil test-integrity` said, and the names that are meant to have no content. */
-  integrity: { fossilSaid: string; mayLack: string[] };
+  integrity: { fossilSaid: string; mayLack: string[] | 'any' };
   /** What our own decoder made of the subject's delta. */
   delta: { fault: string } | { checksum: { expected: string; actual: string } };
   /** The size of something that should not have been made or kept. */

@@ -8,6 +8,8 @@ import { type Script, type Trial, withLogin } from './trial.ts';
 import type { Tamper } from './wire.ts';
 
 export const CLIENT = ['clone', 'checkout'] as const;
+const PUSHER = { needs: [...SERVER, 'push'], orElse: [...CLIENT, 'commit', 'push'] } as const;
+const PULLER = { needs: [...SERVER, 'pull', 'read'], orElse: ['clone', 'pull', 'read'] } as const;
 
 const FIRST = files({ 'first.txt': 'both sides have this\n' });
 const LATER = Buffer.from('only one side has this\nuntil they sync\n');
@@ -21,7 +23,7 @@ const numbered = (count: number, content: (label: string) => Buffer | string): F
 
 /** Two repositories can sync only if one is a clone of the other, which gives them one project code. */
 async function shareProject(trial: Trial): Promise<Pair> {
-  if (SERVER.every((operation) => trial.can(operation))) {
+  if (trial.has(SERVER)) {
     const subject = await trial.subjectWith(FIRST);
     return { subject, fossil: await trial.serving(subject, ({ url }) => trial.fossilClones(url)) };
   }
@@ -39,26 +41,46 @@ async function push(trial: Trial, send: (pair: Pair) => Promise<unknown>): Promi
   await trial.fossilChecksOut(pair.fossil, GROWN);
 }
 
-/** Fossil commits a file and the subject pulls it: first once through each tamper, which it must refuse, then plainly. */
-async function pull(trial: Trial, tampers: readonly Tamper[]): Promise<void> {
+const NEWEST = files({ 'newest.txt': 'fossil committed this after the push\n' });
+
+async function pull(trial: Trial): Promise<void> {
+  const { subject, fossil } = await shareProject(trial);
+  if (trial.has(PUSHER.needs) || trial.has(PUSHER.orElse)) {
+    // A push that goes wrong is S7's to report, and the pull has to work either way.
+    await subject.commit('version 2', GROWN);
+    await trial.serving(fossil, ({ url }) => subject.run('push', { url }, true), { anyoneMayPush: true });
+  }
+  await fossil.commit('version 3', NEWEST);
+  await trial.serving(fossil, ({ url }) => subject.run('pull', { url }));
+  await fossil.verify('any');
+  for (const content of NEWEST.values()) {
+    const read = await subject.run('read', { name: hash('sha3-256', content) });
+    trial.notes.bytes('the artifact that the subject reads', content, read);
+  }
+}
+
+/** The subject pulls a new file once through each tamper, which it must refuse, and then with nothing in the way. */
+async function pullSpoiled(trial: Trial, tampers: readonly Tamper[]): Promise<void> {
   const { subject, fossil } = await shareProject(trial);
   await fossil.commit('version 2', GROWN);
   await trial.serving(fossil, async (route) => {
-    for (const tamper of tampers) {
-      trial.notes.add('part', { label: tamper.label });
+    const pullAndRead = async (tamper?: Tamper): Promise<Buffer | undefined> => {
+      trial.notes.add('part', { label: tamper?.label ?? 'a sound reply after the spoiled ones' });
       Object.assign(route, { tamper, tampered: 0 });
       await subject.run('pull', { url: route.url }, true);
+      return subject.run('read', { name: LATER_NAME }, true);
+    };
+    for (const tamper of tampers) {
+      const size = (await pullAndRead(tamper))?.length ?? 0;
       if (route.tampered === 0) trial.notes.unproven('The subject never asked for the reply that was to be spoiled.');
-      const size = (await subject.run('read', { name: LATER_NAME }, true))?.length ?? 0;
       trial.notes.add('refusal', { what: 'the subject went on and stored the artifact', size });
       if (size > 0) return;
     }
-    if (tampers.length > 0) trial.notes.add('part', { label: 'a sound reply after the spoiled ones' });
-    route.tamper = undefined;
-    await subject.run('pull', { url: route.url });
-    trial.notes.bytes('the artifact that the subject reads', LATER, await subject.run('read', { name: LATER_NAME }));
+    const read = await pullAndRead();
+    if (!read?.length)
+      trial.notes.unproven('The subject did not take a sound reply either, so a refusal shows nothing.');
+    trial.notes.bytes('the artifact that the subject reads', LATER, read);
   });
-  await fossil.verify();
 }
 
 /** Ends the reply with this in place of the card that carries the new file. */
@@ -80,8 +102,6 @@ async function cloneAndCompare(trial: Trial, contents: Files, roundBytes?: numbe
   await trial.subjectChecksOut(clone, contents);
 }
 
-const PULLER = { needs: [...SERVER, 'pull', 'read'], orElse: ['clone', 'pull', 'read'] } as const;
-
 export const CLIENT_SCRIPTS: Script[] = [
   {
     id: 'S6',
@@ -92,14 +112,13 @@ export const CLIENT_SCRIPTS: Script[] = [
   {
     id: 'S7',
     title: 'The subject pushes a check-in to fossil',
-    needs: [...SERVER, 'push'],
-    orElse: [...CLIENT, 'commit', 'push'],
+    ...PUSHER,
     run: (trial) =>
       push(trial, ({ subject, fossil }) =>
         trial.serving(fossil, ({ url }) => subject.run('push', { url }), { anyoneMayPush: true }),
       ),
   },
-  { id: 'S8', title: 'The subject pulls a check-in from fossil', ...PULLER, run: (trial) => pull(trial, []) },
+  { id: 'S8', title: 'The subject pulls a check-in from fossil', ...PULLER, run: pull },
   {
     id: 'FILES-IN',
     title: 'The subject checks out awkward files that fossil committed',
@@ -153,7 +172,7 @@ export const CLIENT_SCRIPTS: Script[] = [
     title: 'The subject pulls content that does not match its name',
     ...PULLER,
     run: (trial) =>
-      pull(trial, [
+      pullSpoiled(trial, [
         spoiled('a file card with one byte changed', LATER.length, Buffer.from(LATER).fill('O', 0, 1)),
         spoiled('a reply that ends inside a payload', LATER.length, LATER.subarray(0, 20)),
       ]),
@@ -163,7 +182,7 @@ export const CLIENT_SCRIPTS: Script[] = [
     title: 'The subject pulls replies that must end the sync',
     ...PULLER,
     run: (trial) =>
-      pull(trial, [
+      pullSpoiled(trial, [
         headedBy('replies that begin with an error card', ['error', 'stop\\shere']),
         headedBy('replies that begin with an unknown card', ['ahoy']),
       ]),

@@ -39,8 +39,9 @@ export class Notes {
   }
 
   bytes(what: string, expected: Buffer, actual: Buffer | undefined, fossilSaid?: string): void {
-    const outcome = actual ? { difference: byteDifference(expected, actual) } : { absent: true };
-    this.add('bytes', { what, size: expected.length, ...outcome, fossilSaid });
+    const difference = actual && byteDifference(expected, actual);
+    const fault = !actual ? { absent: true, fossilSaid } : difference && { difference, fossilSaid };
+    this.add('bytes', { what, size: expected.length, ...fault });
   }
 
   unproven(reason: string): never {

@@ -74,7 +74,7 @@ export class Oracle {
     return this.#run([direction, '--once', ...flags, '-R', this.#repository, url], this.#home, true);
   }
 
-  /** Commits on trunk, with SHA3 names whatever hash the repository has used so far. */
+  /** Commits after the newest check-in, with SHA3 names whatever hash the repository has used so far. */
   async commit(message: string, files: Files): Promise<void> {
     await this.#run(['hash-policy', 'sha3', '-R', this.#repository]);
     const { folder } = await this.open();
@@ -83,13 +83,11 @@ export class Oracle {
     await this.#run(['commit', '--hash', '--nosync', '--no-warnings', '-m', message], folder);
   }
 
-  /** A fresh checkout of a branch, or of what fossil opens when it is told nothing. */
-  async open(branch?: string): Promise<{ folder: Folder; said: string }> {
+  /** A fresh checkout. The version `tip` is the newest check-in, which does not depend on tags being right. */
+  async open(version = 'tip'): Promise<{ folder: Folder; said: string }> {
     const folder = this.#home.child('checkout');
-    return {
-      folder,
-      said: await this.#run(['open', '--nosync', this.#repository, ...(branch ? [branch] : [])], folder),
-    };
+    const said = await this.#run(['open', '--nosync', this.#repository, version], folder);
+    return { folder, said: said.replace(/^(?:project-\w+|repository|local-root|config-db): .*\n/gm, '') };
   }
 
   async addUser(user: string, password: string): Promise<void> {
@@ -116,7 +114,7 @@ export class Oracle {
   }
 
   /** A clone verifies no hash, so this follows every transfer. */
-  async verify(mayLack: string[] = []): Promise<void> {
+  async verify(mayLack: string[] | 'any' = []): Promise<void> {
     this.#notes.add('integrity', { fossilSaid: await this.#run(['test-integrity', '-R', this.#repository]), mayLack });
   }
 

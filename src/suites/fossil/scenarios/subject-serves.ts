@@ -1,6 +1,6 @@
 import { HttpClient, readBody } from 'wireproof';
 import { AWKWARD_FILES, files, logbook, noise } from '../fixtures/content.ts';
-import { type Files, namesOf } from '../protocol/names.ts';
+import { type Files, hash, namesOf } from '../protocol/names.ts';
 import { COMPRESSED, carriedBy, compress, type SyncCard, writeCards } from '../protocol/sync.ts';
 import { Halt } from './notes.ts';
 import { type Script, type Trial, withLogin } from './trial.ts';
@@ -8,6 +8,7 @@ import type { Route } from './wire.ts';
 
 export const SERVER = ['init', 'commit', 'serve'] as const;
 
+const PUSHED = 'written behind a login\n';
 const BYSTANDER = 'nothing is wrong with this file\n';
 const version = (content: Buffer): Files => files({ 'logbook.txt': content, 'bystander.txt': BYSTANDER });
 
@@ -102,10 +103,8 @@ export const SERVER_SCRIPTS: Script[] = [
     async run(trial) {
       const subject = await trial.subjectWith(version(logbook(0)), version(logbook(1)));
       await subject.run('repack');
-      await trial.fossilChecksOut(
-        await trial.serving(subject, ({ url }) => trial.fossilClones(url)),
-        version(logbook(1)),
-      );
+      const clone = await trial.serving(subject, ({ url }) => trial.fossilClones(url));
+      await trial.fossilChecksOut(clone, version(logbook(1)), 'trunk');
     },
   },
   {
@@ -142,7 +141,7 @@ export const SERVER_SCRIPTS: Script[] = [
   },
   {
     id: 'SERVE-LOGIN',
-    title: 'Fossil pushes to the subject with a wrong password, then the right one',
+    title: 'Fossil pushes to the subject with no password, a wrong one and the right one',
     needs: [...SERVER, 'add-user'],
     async run(trial) {
       const [user, password] = ['ada', trial.newPassword()];
@@ -150,12 +149,15 @@ export const SERVER_SCRIPTS: Script[] = [
       await subject.run('add-user', { user, password });
       await trial.serving(subject, async ({ url }) => {
         const author = await trial.fossilClones(url);
-        const added = files({ 'pushed.txt': 'written behind a login\n' });
+        const added = files({ 'pushed.txt': PUSHED });
         await author.commit('version 2', added);
+        const pushedBytes = async (): Promise<number> =>
+          (await (await trial.fossilClones(url)).artifact(hash('sha3-256', PUSHED)))?.length ?? 0;
+        await author.sync('push', url);
+        if ((await pushedBytes()) > 0) trial.notes.unproven('The subject lets anyone push, so a login shows nothing.');
         const fossilSaid = await author.sync('push', withLogin(url, user, trial.newPassword()));
-        const { folder } = await (await trial.fossilClones(url)).open();
-        const size = folder.read('pushed.txt')?.length ?? 0;
-        trial.notes.add('refusal', { what: 'the subject kept a file pushed with a wrong password', size, fossilSaid });
+        const what = 'the subject kept a file pushed with a wrong password';
+        trial.notes.add('refusal', { what, size: await pushedBytes(), fossilSaid });
         await author.sync('push', withLogin(url, user, password));
         await trial.fossilChecksOut(await trial.fossilClones(url), added);
       });

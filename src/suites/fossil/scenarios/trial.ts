@@ -40,6 +40,10 @@ export class Trial {
     return placeholder ? uses(adapter, operation, placeholder) : operation in adapter.operations;
   }
 
+  has(operations: readonly Operation[]): boolean {
+    return operations.every((operation) => this.can(operation));
+  }
+
   subject(): Implementation {
     return new Implementation(this.#subject, this.notes, this.#scratch);
   }
@@ -99,7 +103,7 @@ export class Trial {
   /** Compares a fresh checkout by fossil with the files that the suite wrote. */
   async fossilChecksOut(fossil: Oracle, files: Files, branch?: string): Promise<void> {
     const { folder, said } = await fossil.open(branch);
-    const place = branch ? `fossil's checkout of ${branch}` : "fossil's checkout";
+    const place = `fossil's checkout of ${branch ?? 'the newest check-in'}`;
     for (const [path, content] of files) this.notes.bytes(`${path} in ${place}`, content, folder.read(path), said);
   }
 
@@ -130,12 +134,10 @@ export class Trial {
 }
 
 export async function perform(scope: Scope, subject: Subject, script: Omit<Script, 'id' | 'title'>): Promise<void> {
-  const lacking = (needs: readonly Operation[]): string[] => needs.filter((it) => !(it in subject.adapter.operations));
-  const operations = lacking(script.needs);
-  if (operations.length > 0 && lacking(script.orElse ?? script.needs).length > 0) {
-    return new Notes(scope).add('missing', { operations });
-  }
   const trial = new Trial(scope, subject);
+  if (!trial.has(script.needs) && !trial.has(script.orElse ?? script.needs)) {
+    return trial.notes.add('missing', { operations: script.needs.filter((operation) => !trial.can(operation)) });
+  }
   try {
     await script.run(trial);
     trial.notes.add('complete', null);
