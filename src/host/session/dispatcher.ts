@@ -132,8 +132,8 @@ export class Dispatcher {
     const frame = next.kind === 'replay' ? next.request.frame : next.frame;
     const contract = this.#clearance(incumbent, frame, replay);
     if (!contract) return false;
-    if (replay && contract === 'never') {
-      this.#giveUp(replay, 'ambiguous-outcome', 'the restarted server does not declare the tool safe to repeat');
+    if (replay && contract !== 'convergent' && contract !== replay.contract) {
+      this.#giveUp(replay, 'ambiguous-outcome', 'the tool is no longer known to be safe to repeat');
       return true;
     }
     kernel.takeNextDispatch();
