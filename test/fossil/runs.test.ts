@@ -53,6 +53,15 @@ describe('a pass is earned', () => {
     expect(verdicts(report)).toMatchObject({ 'FOSSIL-S5': 'SKIPPED', 'FOSSIL-S9': 'SKIPPED' });
   });
 
+  test('a login is undecided where anyone may push', async () => {
+    const open = ['{fossil}', 'user', 'capabilities', '-R', '{repo}', 'nobody', 'gio'];
+    const report = await fossilWith({ 'add-user': [open] }, { only: ['serve-login'] });
+    expect(checkOf(report, 'SERVE-LOGIN')).toMatchObject({
+      verdict: 'SKIPPED',
+      reason: expect.stringContaining('anyone push'),
+    });
+  });
+
   test('commands that do nothing and succeed pass nothing', async () => {
     const { operations, ...rest } = referenceAdapter(undefined);
     const idle = Object.fromEntries(Object.keys(operations).map((name) => [name, [['true']]]));
@@ -73,6 +82,10 @@ describe('a pass is earned', () => {
   test('a missing subject is not reported as its failure', async () => {
     await expect(fossilWith({ init: [['no-such-program']] }, { only: ['s5'] })).rejects.toThrow('was not found');
   });
+});
+
+test('a sandbox that would cut the subject off from fossil is refused', async () => {
+  await expect(runDemo(fossilSuite, { sandbox: 'fs+net' })).rejects.toThrow('cannot reach each other');
 });
 
 test('a subject that hangs is waited for once', async () => {

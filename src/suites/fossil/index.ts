@@ -52,6 +52,9 @@ export const fossilSuite = defineSuite<FossilOptions, Topics, null>({
   interpret,
   async prepare(options) {
     const adapter = await adapterOf(options);
+    if (options.sandbox === 'fs+net' && (adapter.operations.serve || adapter.operations.clone)) {
+      throw new UsageError('With --sandbox fs+net the subject and fossil cannot reach each other. Use --sandbox fs.');
+    }
     return {
       subject: { name: adapter.name, operations: Object.keys(adapter.operations) },
       settings: null,
