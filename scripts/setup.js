@@ -10,6 +10,11 @@ const SYSTEM_PACKAGES = {
   vim: 'command -v vim',
   chromium: 'command -v chromium',
   fossil: 'command -v fossil',
+  curl: 'command -v curl',
+  expect: 'command -v expect',
+  flac: 'command -v flac',
+  iproute2: 'command -v ip',
+  'python3-zeroconf': '/usr/bin/python3 -c "import zeroconf"',
   'redis-server': 'command -v redis-server',
 };
 

@@ -11,6 +11,7 @@ export {
   parseJson,
   pointer,
 } from './data/json.ts';
+export { memoryStore, openPrivateStore, type Store, type StoreFormat } from './data/private-store.ts';
 export { Random } from './data/random.ts';
 export {
   paletteColour,
@@ -56,6 +57,7 @@ export { type ProxiedMessage, proxyHttp } from './link/http-proxy.ts';
 export { Splitter, TOO_LONG } from './link/lines.ts';
 export { type Link, type Receiver, streamLink, type Wire } from './link/link.ts';
 export type { ListenAddress } from './link/listen.ts';
+export { announceService, browseServices, reachableAddress, type Service } from './link/mdns.ts';
 export { memoryLinks } from './link/memory.ts';
 export { borrowOwnTerminal } from './link/own-terminal.ts';
 export { type Lease, LinkPool } from './link/pool.ts';
@@ -108,7 +110,7 @@ export { Mailbox } from './run/mailbox.ts';
 export type { Observer, SharedOptions } from './run/options.ts';
 export { Owner } from './run/owner.ts';
 export { type Codec, type Decoded, Peer } from './run/peer.ts';
-export type { Person, PersonAnswer, Prompter, Question } from './run/prompter.ts';
+export type { Hook, Person, PersonAnswer, Prompter, Question } from './run/prompter.ts';
 export { runDemo, runSuite, unrecordedScope } from './run/run-suite.ts';
 export type { Scope, WaitOptions } from './run/scope.ts';
 export {

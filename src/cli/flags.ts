@@ -76,6 +76,7 @@ export const RUN_FLAGS: Flag[] = [
   },
   { flag: '--writable <path>', description: 'let a sandboxed program write here too', repeatable: true },
   { flag: '--auto-answer', description: 'ask a person nothing; what needs one is SKIPPED' },
+  { flag: '--hook <command>', description: 'a shell command that prints the answer to $WIREPROOF_QUESTION' },
 ];
 
 /** The name under which a flag's value is found. */

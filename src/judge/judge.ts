@@ -73,6 +73,8 @@ export class Judge {
   #durationMs = 0;
   /** The checks that failed in the scenario that ended last. */
   lastFailed: ReadonlySet<string> = new Set();
+  /** What came of the checks that name that scenario as theirs. */
+  lastVerdicts: ScenarioJudge['verdicts'] = new Map();
 
   constructor(
     readonly suite: AnySuite,
@@ -161,6 +163,7 @@ export class Judge {
   #end({ scenario: id, outcome, reason, t }: EndEvent): void {
     const running = this.#running.get(id);
     this.lastFailed = running?.judge.failed ?? new Set();
+    this.lastVerdicts = running?.judge.verdicts ?? new Map();
     if (outcome === 'done' || outcome === 'skipped') this.#unfinished.delete(id);
     else this.#unfinished.set(id, reason ?? outcome);
     if (outcome === 'done' && !isSetup(id)) this.#scenariosDone++;

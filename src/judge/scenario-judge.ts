@@ -1,7 +1,16 @@
 import { messageOf } from '../errors.ts';
 import type { EndEvent, RecordedEvent } from '../recording/events.ts';
 import type { AnySuite } from '../run/suite.ts';
-import { type Fault, type JudgeContext, type On, type Ruling, SEVERITY, type Verdict } from './check.ts';
+import {
+  type Check,
+  type Fault,
+  type JudgeContext,
+  type On,
+  type Ruling,
+  SEVERITY,
+  type Verdict,
+  worse,
+} from './check.ts';
 import { Excerpt } from './excerpt.ts';
 import type { Place, Tally } from './tally.ts';
 
@@ -18,6 +27,8 @@ export class ScenarioJudge {
   readonly excerpt = new Excerpt();
   /** The ids of the checks that failed here. */
   readonly failed = new Set<string>();
+  /** What came here of the checks that name this scenario as theirs. */
+  readonly verdicts = new Map<Check, Verdict>();
   /** The worst finding of this scenario that the report shows. */
   shownVerdict: Verdict | undefined;
   readonly #listeners = new Map<string, Listener[]>();
@@ -54,7 +65,7 @@ export class ScenarioJudge {
 
   #leaveUndecided({ outcome, reason }: EndEvent): void {
     for (const tally of this.tallies) {
-      if (tally.check.scenario) tally.note(outcome === 'skipped' ? 'SKIPPED' : 'N/A', this.place.group, reason);
+      if (tally.check.scenario) this.#note(tally, outcome === 'skipped' ? 'SKIPPED' : 'N/A', reason);
     }
   }
 
@@ -91,7 +102,14 @@ export class ScenarioJudge {
     });
   }
 
+  #note(tally: Tally, verdict: Verdict, reason?: string): void {
+    const { check } = tally;
+    tally.note(verdict, this.place.group, reason);
+    if (check.scenario) this.verdicts.set(check, worse(this.verdicts.get(check) ?? verdict, verdict));
+  }
+
   #report(tally: Tally, verdict: Verdict, fault: Fault): void {
+    this.#note(tally, verdict);
     if (verdict === 'FAIL') this.failed.add(tally.check.id);
     const rows = tally.add(verdict, { ...fault, at: fault.at ?? this.#event }, this.place);
     if (!rows) return;
@@ -100,16 +118,15 @@ export class ScenarioJudge {
   }
 
   #rulingFor(tally: Tally): Ruling {
-    const { group } = this.place;
     // A scenario in which nothing happened breaks no rule, but earns no pass either.
-    const pass = (): void => tally.note(this.#hasEvidence ? 'PASS' : 'N/A', group);
+    const pass = (): void => this.#note(tally, this.#hasEvidence ? 'PASS' : 'N/A');
     const fail = (fault: Fault): void => this.#report(tally, SEVERITY[(fault.basis ?? tally.check.basis).level], fault);
     return {
       pass,
       fail,
       expect: (kept, fault) => (kept ? pass() : fail(fault())),
-      skip: (reason) => tally.note('SKIPPED', group, reason),
-      notApplicable: (reason) => tally.note('N/A', group, reason),
+      skip: (reason) => this.#note(tally, 'SKIPPED', reason),
+      notApplicable: (reason) => this.#note(tally, 'N/A', reason),
       attach: (attachment) => tally.attach(attachment),
       toolError: (fault) => this.#report(tally, 'TOOL_ERROR', fault),
     };

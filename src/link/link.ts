@@ -21,6 +21,8 @@ export interface Link {
   stall(stalled: boolean): void;
   /** Ends our direction and goes on reading. */
   halfClose(): void;
+  /** Where the transport has pings. The answer comes after all that the other side sent before it. */
+  ping?(): Promise<void>;
   close(): void;
   /** Drops the link with no goodbye. */
   reset(): void;

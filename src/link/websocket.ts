@@ -4,7 +4,7 @@ import type { WebSocket } from 'ws';
 import { messageOf, UnreachableError, UsageError } from '../errors.ts';
 import { limits } from '../limits.ts';
 import type { Owner } from '../run/owner.ts';
-import type { Scope } from '../run/scope.ts';
+import type { Scope, WaitOptions } from '../run/scope.ts';
 import type { Link, Receiver } from './link.ts';
 import { type ListenAddress, listen } from './listen.ts';
 
@@ -27,6 +27,11 @@ function webSocketLink(socket: WebSocket, address: string, rawSocket: () => Sock
   socket.on('close', (code, reason) =>
     deliver((to) => to.closed({ code, reason: failure ?? (reason.toString() || undefined) })),
   );
+  const pings: (() => void)[] = [];
+  // One pong may stand for all the pings before it.
+  socket.on('pong', () => {
+    for (const answered of pings.splice(0)) answered();
+  });
   return {
     transport: 'websocket',
     address,
@@ -41,13 +46,18 @@ function webSocketLink(socket: WebSocket, address: string, rawSocket: () => Sock
     write: (data) => new Promise((resolve) => socket.send(data, () => resolve())),
     stall: (stalled) => (stalled ? socket.pause() : socket.resume()),
     halfClose: () => void rawSocket()?.end(),
+    ping: () =>
+      new Promise((resolve) => {
+        pings.push(resolve);
+        socket.ping();
+      }),
     close: () => socket.close(1000),
     reset: () => socket.terminate(),
   };
 }
 
 /** Dials `ws://…` or `wss://…`, and follows no redirect. */
-export async function connectWebSocket(scope: Scope, url: string): Promise<Link> {
+export async function connectWebSocket(scope: Scope, url: string, options?: WaitOptions): Promise<Link> {
   if (!/^wss?:\/\//i.test(url) || !URL.canParse(url)) throw new UsageError(`${url} is not a ws:// or wss:// URL.`);
   const { WebSocket } = await import('ws');
   const socket = new WebSocket(url, OPTIONS);
@@ -60,7 +70,7 @@ export async function connectWebSocket(scope: Scope, url: string): Promise<Link>
   const opened = new Promise<true | Error>((resolve) =>
     socket.once('open', () => resolve(true)).once('error', resolve),
   );
-  const result = await scope.wait(`a connection to ${url}`, opened);
+  const result = await scope.wait(`a connection to ${url}`, opened, options);
   if (result !== true)
     throw new UnreachableError(`Cannot connect to ${url}: ${result ? messageOf(result) : 'no answer'}`);
   return link;

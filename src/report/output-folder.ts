@@ -13,7 +13,8 @@ export function writeWholeFile(file: string, content: string | Uint8Array, mode 
   const draft = join(dirname(file), `.${basename(file)}.${process.pid}.tmp`);
   try {
     mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(draft, content, { mode });
+    // A private file may be the only copy of a key, so it is on the disk before it takes the old one's place.
+    writeFileSync(draft, content, { mode, flush: mode === 0o600 });
     renameSync(draft, file);
   } catch (error) {
     if (existsSync(draft)) rmSync(draft);

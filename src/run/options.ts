@@ -1,6 +1,6 @@
 import type { SandboxFlags } from '../process/sandbox.ts';
 import type { Header, RecordedEvent } from '../recording/events.ts';
-import type { Person } from './prompter.ts';
+import type { Hook, Person } from './prompter.ts';
 
 /** Follows a run as it goes. Text given to it is redacted, but not yet escaped. */
 export interface Observer {
@@ -33,6 +33,7 @@ export interface SharedOptions extends ReportOptions, SandboxFlags {
   explore?: number;
   replay?: string;
   autoAnswer?: boolean;
+  hook?: Hook;
   person?: Person;
   observer?: Observer;
   /** Ends the run early, with a report of what was seen. A reason that is an Error is recorded as a tool error. */

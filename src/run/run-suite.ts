@@ -54,6 +54,7 @@ async function run(suite: AnySuite, options: SharedOptions, redactor: Redactor):
       timeoutMs: (options.timeout ?? suite.timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
       person: options.autoAnswer ? unattendedPerson('auto') : (options.person ?? unattendedPerson('absent')),
       sandbox: sandboxOfFlags(options),
+      hook: options.hook,
       notice: (text) => observer?.notice?.(text),
       attach: (name, content) => folder?.attach(name, content),
       onLine: (line) => writer?.write(line),

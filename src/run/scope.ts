@@ -6,7 +6,7 @@ import type { NewEvent, WaitEvent } from '../recording/events.ts';
 import type { Recorder } from '../recording/recorder.ts';
 import { afterPendingInput } from './deadline.ts';
 import { Owner } from './owner.ts';
-import { type Person, Prompter } from './prompter.ts';
+import { type Hook, type Person, Prompter } from './prompter.ts';
 
 /** What the scopes of one run share. */
 export interface Surroundings {
@@ -14,6 +14,7 @@ export interface Surroundings {
   seed: number;
   timeoutMs: number;
   person: Person;
+  hook?: Hook;
   notice(text: string): void;
   attach(name: string, content: string): string | undefined;
   sandbox?: Sandbox;
@@ -32,6 +33,7 @@ export class Scope extends Owner {
   readonly #surroundings: Surroundings;
   readonly #waits = new Set<(stop: ScenarioStop) => void>();
   #random: Random | undefined;
+  #prompter: Prompter | undefined;
   #stop: ScenarioStop | undefined;
   #sealed = false;
   /** Why the scenarios after this one should not run. */
@@ -58,7 +60,8 @@ export class Scope extends Owner {
   }
 
   get prompter(): Prompter {
-    return new Prompter(this, this.#surroundings.person);
+    this.#prompter ??= new Prompter(this, this.#surroundings.person, this.#surroundings.hook);
+    return this.#prompter;
   }
 
   /** Set once the scenario was interrupted, hit a limit or ended. Every wait then throws it. */

@@ -1,0 +1,149 @@
+import { connect } from 'node:net';
+import { hostname } from 'node:os';
+import type { Answer, Question } from 'dns-packet';
+import { messageOf, UnreachableError } from '../errors.ts';
+import type { Owner } from '../run/owner.ts';
+
+/** A TCP service as DNS-SD describes it. What its owner has not told us yet is left out. */
+export interface Service {
+  /** The instance name, without the service type. */
+  name: string;
+  port?: number;
+  /** Keys are in lower case. */
+  txt?: Record<string, string>;
+  /** IPv4 first. */
+  addresses: string[];
+}
+
+const MOST_SERVICES = 256;
+const MOST_RECORDS = 4096;
+const FIRST_QUERY_GAP_MS = 250;
+const LONGEST_QUERY_GAP_MS = 4000;
+
+const cannotUse = (error: unknown): UnreachableError => new UnreachableError(`Cannot use mDNS: ${messageOf(error)}`);
+
+/** Announces `_TYPE._tcp` on the local network until the owner ends. */
+export async function announceService(
+  owner: Owner,
+  { type, name, port, txt }: { type: string; name: string; port: number; txt: Record<string, string> },
+): Promise<void> {
+  const { Bonjour } = await import('bonjour-service');
+  const label = hostname().split('.')[0]?.slice(0, 24);
+  await new Promise<void>((resolve, reject) => {
+    const bonjour = new Bonjour({}, () => {});
+    // The library passes on no error of its socket, and an error that nobody hears would end the process.
+    (bonjour as unknown as { server: { mdns: NodeJS.EventEmitter } }).server.mdns.on('error', (error) =>
+      reject(cannotUse(error)),
+    );
+    owner.defer(() => new Promise((done) => bonjour.unpublishAll(() => bonjour.destroy(done))));
+    // The host and port make both names ours alone. The machine's own name belongs to its own responder.
+    const host = `${label}-${port}.local`;
+    bonjour.publish({ type, name: `${name} on ${label} ${port}`, host, port, txt, probe: false }).once('up', resolve);
+  });
+}
+
+function textOf(data: unknown): Record<string, string> {
+  const pairs = [data].flat().map((entry): [string, string] => {
+    const [key = '', ...value] = String(entry).split('=');
+    return [key.toLowerCase(), value.join('=')];
+  });
+  // Of a repeated key, DNS-SD has the first count.
+  return Object.fromEntries(pairs.reverse());
+}
+
+/** The records heard so far, by type and name. */
+class RecordCache {
+  readonly #records = new Map<string, Map<string, Answer>>();
+  #count = 0;
+
+  learn(record: Answer): void {
+    if (record.type === 'OPT') return;
+    const key = `${record.type} ${record.name.toLowerCase()}`;
+    const set = this.#records.get(key) ?? new Map<string, Answer>();
+    // A name has one SRV and one TXT record, and any number of the others.
+    const identity = typeof record.data === 'string' ? record.data : '';
+    this.#count -= Number(set.delete(identity));
+    if (record.ttl === 0 || this.#count >= MOST_RECORDS) return;
+    this.#records.set(key, set.set(identity, record));
+    this.#count++;
+  }
+
+  get<Type extends Answer['type']>(type: Type, name: string): (Answer & { type: Type })[] {
+    return [...(this.#records.get(`${type} ${name.toLowerCase()}`)?.values() ?? [])] as (Answer & { type: Type })[];
+  }
+}
+
+/**
+ * Looks for `_TYPE._tcp` until the owner ends, and gives a way to read what is known by now. All services are
+ * resolved at once: each query asks for every record that is still missing.
+ */
+export async function browseServices(owner: Owner, type: string): Promise<() => Service[]> {
+  const socket = (await import('multicast-dns')).default();
+  const domain = `_${type}._tcp.local`;
+  const cache = new RecordCache();
+  const instances = (): string[] =>
+    cache
+      .get('PTR', domain)
+      .map(({ data }) => data)
+      .slice(0, MOST_SERVICES);
+  const missing = (): Question[] =>
+    instances().flatMap((name): Question[] => {
+      const [location] = cache.get('SRV', name);
+      const wanted: Question[] = [
+        { type: 'SRV', name },
+        { type: 'TXT', name },
+        ...(location ? [{ type: 'A' as const, name: location.data.target }] : []),
+      ];
+      return wanted.filter((question) => cache.get(question.type, question.name).length === 0);
+    });
+
+  let timer: NodeJS.Timeout | undefined;
+  const ask = (gap: number): void => {
+    for (const question of [{ type: 'PTR' as const, name: domain }, ...missing()]) socket.query([question]);
+    timer = setTimeout(ask, gap, Math.min(2 * gap, LONGEST_QUERY_GAP_MS));
+  };
+  socket.on('response', ({ answers = [], additionals = [] }) => {
+    for (const record of [...answers, ...additionals]) cache.learn(record);
+  });
+  await new Promise((resolve, reject) =>
+    socket.once('ready', resolve).on('error', (error) => reject(cannotUse(error))),
+  );
+  owner.defer(() => {
+    clearTimeout(timer);
+    socket.destroy();
+  });
+  ask(FIRST_QUERY_GAP_MS);
+
+  return () =>
+    instances().map((name) => {
+      const location = cache.get('SRV', name)[0]?.data;
+      const [text] = cache.get('TXT', name);
+      const addresses = location ? [...cache.get('A', location.target), ...cache.get('AAAA', location.target)] : [];
+      return {
+        name: name.slice(0, -domain.length - 1),
+        port: location?.port,
+        txt: text && textOf(text.data),
+        addresses: addresses.map(({ data }) => data),
+      };
+    });
+}
+
+/** Tries all of a service's addresses at once. Gives the first that accepts a connection, or why none did. */
+export async function reachableAddress(
+  addresses: readonly string[],
+  port: number,
+  timeoutMs: number,
+): Promise<{ address: string } | { fault: string }> {
+  const attempt = (address: string): Promise<{ address: string }> =>
+    new Promise((resolve, reject) => {
+      const socket = connect({ host: address, port, timeout: timeoutMs }).unref();
+      socket.on('error', reject).on('timeout', () => socket.destroy(new Error(`${address}:${port} does not answer`)));
+      socket.on('connect', () => {
+        socket.destroy();
+        resolve({ address });
+      });
+    });
+  return Promise.any(addresses.map(attempt)).catch(({ errors }: AggregateError) => ({
+    fault: errors.map(messageOf).join('; '),
+  }));
+}
