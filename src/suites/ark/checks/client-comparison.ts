@@ -101,7 +101,7 @@ class Comparison {
     const what = frame.is === 'HostAck' ? 'a HostAck' : `an answer with the tag ${frame.tag}`;
     const kept =
       frame.is === 'HostAck'
-        ? prediction?.expects === 'ack'
+        ? prediction?.expects === 'ack' && frame.answers !== 'stale'
         : prediction?.expects === 'reply' && prediction.tag === frame.tag;
     if (due && kept) {
       if (frame.is === 'reply') this.#rule('frames-valid');
@@ -111,7 +111,7 @@ class Comparison {
       this.#due = undefined;
       // Another check says what is wrong with it.
       this.#departed ||= frame.is === 'HostAck' && frame.fault !== undefined;
-    } else if (due && prediction?.expects === 'end') {
+    } else if (due && prediction?.expects === 'end' && !(frame.is === 'HostAck' && frame.answers === 'stale')) {
       const skipped = frame.is === 'HostAck' && frame.answers === 'probe' && due.step.do !== 'Wait';
       const did = due.inSession
         ? 'went on answering in the session'

@@ -5,6 +5,9 @@ import type { Topics } from './topics.ts';
 /** Input sent this far into a handshake may meet its deadline, so a refusal of it proves nothing. */
 export const LATE_IN_HANDSHAKE_MS = HANDSHAKE_DEADLINE_MS / 2;
 
+export const TOO_SLOW =
+  'The handshake went so slowly that its deadline may have passed. Run it again on an idle machine.';
+
 export interface Arrival<Frame> {
   frame: Frame;
   event: MessageEvent | MalformedEvent;

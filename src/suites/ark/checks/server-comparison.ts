@@ -1,43 +1,31 @@
 // Follows a recorded script with the server model, and rules on each prediction. After the first departure the
 // server's state is unknown, so the rest of that script is not judged.
-import type { CloseEvent, Emit, Fault, ObservationEvent, On, RecordedEvent, StepEvent } from 'wireproof';
+import type { CloseEvent, Emit, Fault, ObservationEvent, On, RecordedEvent } from 'wireproof';
 import { ServerModel } from '../model/server-model.ts';
 import type { ServerStep } from '../model/server-steps.ts';
 import { type FromServer, type Output, type ServerRule, satisfies, type Turn } from '../model/turn.ts';
+import { HANDSHAKE_DEADLINE_MS } from '../protocol/limits.ts';
 import type { Observations } from '../scenarios/script-log.ts';
-import { type Arrival, describeClose, LATE_IN_HANDSHAKE_MS, onFrame } from './recorded-frames.ts';
-import type { StreamRule, Topics } from './topics.ts';
+import { type Arrival, LATE_IN_HANDSHAKE_MS, onFrame, TOO_SLOW } from './recorded-frames.ts';
+import {
+  hung,
+  missingFrame,
+  strayFrame,
+  type Taken,
+  wentAway,
+  wrongResults,
+  wrongTail,
+  wrongWrites,
+} from './server-faults.ts';
+import type { Ruled, StreamRule, Topics } from './topics.ts';
 
 type Rule = ServerRule | StreamRule;
-type Rules = (rule: Rule, fault?: Fault) => void;
-
-interface Taken {
-  turn: Turn;
-  event: RecordedEvent;
-  /** The handshake's deadline may have passed before the server read it. */
-  late: boolean;
-}
+type Rules = (rule: Rule, ruled?: Ruled) => void;
 
 interface Owed {
   output: Output;
   rule: ServerRule;
   by: Taken;
-}
-
-function describe(frame: Output | FromServer): string {
-  if (frame.is === 'junk') return `an unreadable frame (${frame.reason})`;
-  if (frame.is === 'message') return `a message of ${frame.size} bytes`;
-  if (frame.is === 'reply') return `a reply with the tag ${frame.tag}`;
-  return { signal: 'a signal', fragment: 'a cut frame', ArkHello: 'an ArkHello' }[frame.is];
-}
-
-const listed = (items: string[]): string => items.join(', then ') || 'nothing';
-
-function stepsOf({ turn }: Taken): string {
-  const [first] = turn.steps;
-  return first
-    ? `${turn.steps.map(({ step }) => step.do).join(' and ')} in the state ${first.state}`
-    : 'the end of the stream';
 }
 
 /** An unreadable frame breaks a rule of its own, whatever it was the answer to. */
@@ -65,6 +53,7 @@ class Comparison {
   #owedAtMismatch: Owed | undefined;
   #handshakeBegan = 0;
   #close: CloseEvent | undefined;
+  #started = false;
   #departed = false;
 
   constructor({ reach, joining = false }: Observations['script'], rules: Rules) {
@@ -79,7 +68,7 @@ class Comparison {
   }
 
   endOfStream(event: RecordedEvent): void {
-    this.#take(this.#model.end(), event, false);
+    this.#take(this.#model.end(), event);
   }
 
   closed(event: CloseEvent): void {
@@ -93,7 +82,7 @@ class Comparison {
       const { event } = this.#steps.at(-queue.length) as { event: RecordedEvent };
       const inHandshake = this.#model.state.startsWith('Await');
       if (!inHandshake) this.#handshakeBegan = event.t;
-      this.#take(this.#model.next(queue), event, inHandshake && event.t - this.#handshakeBegan > LATE_IN_HANDSHAKE_MS);
+      this.#take(this.#model.next(queue), event, inHandshake ? this.#handshakeBegan : undefined);
     }
     this.#steps = [];
   }
@@ -121,33 +110,37 @@ class Comparison {
   }
 
   /** From inside, a turn is over when its results are in, and is compared whole. */
-  returned({ results, unterminated }: Observations['returned'], event: ObservationEvent): void {
+  returned({ results, writes, unterminated }: Observations['returned'], event: ObservationEvent): void {
     const taken = this.#unconfirmed.at(-1);
+    this.#started = true;
     if (this.#departed || !taken) return;
     const { turn } = taken;
     const [owed] = this.#owed;
     const wrong = turn.results.find(({ result }, index) => result !== results[index]);
-    const extraRule = turn.writeRule ?? turn.quiet.at(-1) ?? turn.frames[0]?.rule ?? 'no-stray-frames';
-    const wrongResults = (rule: Rule): void =>
-      this.#depart(rule, taken, {
-        message: `After ${stepsOf(taken)}, the server's calls returned other results than they must.`,
-        expected: listed(turn.results.map(({ result }) => result)),
-        actual: listed(results),
-        at: [taken.event, event],
-      });
-    if (owed) this.#missed(owed);
-    else if (wrong) wrongResults(wrong.rule);
-    else if (this.#unmatched.length > 0) this.#stray(extraRule);
-    else if (results.length > turn.results.length) wrongResults(extraRule);
-    else if (unterminated === turn.unterminated) this.#confirm(this.#unconfirmed.length);
-    else {
-      const where = (inside: boolean): string => (inside ? 'inside a frame' : 'on a delimiter');
-      const message = `After ${stepsOf(taken)}, the server's output ends ${where(unterminated)}.`;
-      this.#depart(turn.writeRule ?? 'frames-valid', taken, {
-        message,
-        expected: where(!unterminated),
-        actual: where(unterminated),
-      });
+    const quietRule = turn.quiet.at(-1) ?? 'no-stray-frames';
+    const otherWrites = writes !== (turn.writes?.is ?? 'nothing');
+    // A fault may hide what the server wrote. If it set out to write the wrong thing, the fault is not to blame.
+    const faulted = turn.writeRule !== undefined || results.includes('SendFailed');
+    if (otherWrites && turn.writes && faulted && !(wrong?.result.startsWith('oversized') && writes === 'a packet')) {
+      const ignored = writes === 'nothing' && !results.includes('Connected') && this.#wasIdle(taken);
+      this.#depart(ignored ? 'junk-signalled' : turn.writes.rule, taken, wrongWrites(taken, writes, event));
+    } else if (
+      owed &&
+      !this.#unmatched.some(({ frame }) => owed.output.is !== 'signal' && satisfies(owed.output, frame))
+    ) {
+      this.#missed(owed, results.includes('Connected'));
+    } else if (wrong) {
+      this.#depart(wrong.rule, taken, wrongResults(taken, results, event));
+    } else if (this.#unmatched.length > 0) {
+      this.#stray(turn.writeRule ?? quietRule);
+    } else if (results.length > turn.results.length) {
+      this.#depart(turn.writes?.rule ?? quietRule, taken, wrongResults(taken, results, event));
+    } else if (otherWrites) {
+      this.#depart(quietRule, taken, wrongWrites(taken, writes, event));
+    } else if (unterminated !== turn.unterminated) {
+      this.#depart(turn.writeRule ?? 'frames-valid', taken, wrongTail(taken, event));
+    } else {
+      this.#confirm(this.#unconfirmed.length);
     }
   }
 
@@ -156,38 +149,28 @@ class Comparison {
     const [owed] = this.#owed;
     const last = this.#unconfirmed.at(-1);
     if (this.#close && this.#unmatched.length === 0) {
-      const cause = owed?.by ?? last;
-      const message = `The server went away${cause ? ` after ${stepsOf(cause)}` : ''}.`;
-      this.#rules('stays-open', {
-        message,
-        expected: 'the stream stays open',
-        actual: describeClose(this.#close),
-        at: [cause?.event, this.#close],
-      });
-    } else if (this.#inside && last) {
-      const message = `After ${stepsOf(last)}, the server neither read nor returned.`;
-      this.#rules('stays-open', {
-        message,
-        expected: 'a read or a result',
-        actual: 'nothing within the timeout',
-        at: last.event,
-      });
+      this.#rules('stays-open', wentAway(owed?.by ?? last, this.#close));
+    } else if (this.#inside && (last || !this.#started)) {
+      this.#rules('stays-open', hung(last));
     } else if (this.#unmatched.length > 0 && !this.#joining && this.#isStray()) {
       const suspects = new Set(this.#suspects().flatMap(({ turn }) => turn.quiet));
       this.#stray(suspects.size === 1 ? ([...suspects][0] as ServerRule) : 'no-stray-frames');
     } else if (owed) {
-      this.#missed(owed);
+      // From outside, a HostAck that is accepted looks like one that is ignored.
+      this.#missed(
+        owed,
+        owed.by.turn.steps.some(({ step }) => step.do === 'Ack'),
+      );
     } else {
       this.#rules('stays-open');
     }
   }
 
-  #take(turn: Turn, event: RecordedEvent, late: boolean): void {
-    const taken = { turn, event, late };
-    this.#unconfirmed.push(taken);
+  #take(turn: Turn, event: RecordedEvent, handshakeBegan?: number): void {
+    const by = { turn, event, handshakeBegan };
+    this.#unconfirmed.push(by);
     for (const { rule, ...output } of turn.frames) {
-      if (!this.#joining || output.is === 'ArkHello')
-        this.#owed.push({ output, rule: turn.writeRule ?? rule, by: taken });
+      if (!this.#joining || output.is === 'ArkHello') this.#owed.push({ output, rule: turn.writeRule ?? rule, by });
     }
   }
 
@@ -221,50 +204,59 @@ class Comparison {
   }
 
   #stray(rule: Rule): void {
-    const { frame, event } = this.#unmatched[0] as Arrival<FromServer>;
+    const arrival = this.#unmatched[0] as Arrival<FromServer>;
     const suspects = this.#inside ? this.#unconfirmed.slice(-1) : this.#suspects();
-    const after = suspects.length > 0 ? `, after ${[...new Set(suspects.map(stepsOf))].join(' or ')}` : '';
-    this.#depart(ruleForJunk(frame, undefined) ?? rule, suspects.at(-1), {
-      message: `The server sent ${describe(frame)} that nothing called for${after}.`,
-      expected: 'no further frame',
-      actual: describe(frame),
-      at: [...suspects.map((taken) => taken.event), event],
-    });
+    const cause = suspects.at(-1);
+    this.#depart(
+      (!cause?.turn.writeRule && ruleForJunk(arrival.frame, undefined)) || rule,
+      cause,
+      strayFrame(arrival, suspects),
+    );
   }
 
-  #missed({ output, rule, by }: Owed): void {
-    const found = this.#joining
-      ? (this.#unmatched.findLast(({ frame }) => frame.is === 'junk') ?? this.#unmatched.at(-1))
-      : this.#unmatched[0];
+  #missed({ output, rule, by }: Owed, mayHaveAccepted: boolean): void {
+    const unreadable = this.#unmatched.findLast(({ frame }) => frame.is === 'junk');
+    const found = this.#joining ? (unreadable ?? this.#unmatched.at(-1)) : this.#unmatched[0];
+    const frame = found?.frame;
     // The answer to a later hello is not what this step drew. It is the proof that the step drew nothing.
-    const { frame } = found ?? {};
     const overtaken =
-      frame?.is === 'ArkHello' &&
-      !by.turn.inputs.some(({ hello }) => hello === frame.hello) &&
-      this.#owed.some((owed) => satisfies(owed.output, frame));
-    const actual = !frame ? 'nothing' : overtaken ? 'nothing, though it answered a later hello' : describe(frame);
-    this.#depart((!by.turn.writeRule && ruleForJunk(frame, output)) || rule, by, {
-      message: `After ${stepsOf(by)}, the server sent ${frame && !overtaken ? describe(frame).replace(/ \(.*| with the tag.*/, '') : 'nothing'} where it must send ${describe(output).replace(/ with the tag.*/, output.is === frame?.is ? ' with another tag' : '')}.`,
-      expected: describe(output),
-      actual,
-      at: [by.event, found?.event],
-    });
+      frame !== undefined &&
+      this.#owed.some((later) => later.by !== by && frame.is === 'ArkHello' && satisfies(later.output, frame));
+    const ignored = (!frame || overtaken) && !mayHaveAccepted && !by.turn.writeRule && this.#wasIdle(by);
+    const blamed = ignored ? 'junk-signalled' : (!by.turn.writeRule && ruleForJunk(frame, output)) || rule;
+    const fault = missingFrame(output, by, found, overtaken);
+    // A deadline explains a refusal, but never the lack of one.
+    if (output.is === 'signal') this.#rules(blamed, fault);
+    else this.#depart(blamed, by, fault);
+    this.#departed = true;
+  }
+
+  /** An idle server that says nothing to a frame has not accepted it, whatever kind of frame it was. */
+  #wasIdle({ turn }: Taken): boolean {
+    const { inputs, steps, writes } = turn;
+    const oversized = inputs.some(({ step }) => step.do.startsWith('Over'));
+    return inputs.length > 0 && !oversized && writes?.is === 'a signal' && steps.every(({ state }) => state === 'Idle');
   }
 
   #depart(rule: Rule, cause: Taken | undefined, fault: Fault): void {
     this.#departed = true;
-    const upToCause = this.#unconfirmed.slice(0, cause && this.#unconfirmed.indexOf(cause) + 1);
-    // A deadline explains a refusal, but never the lack of one.
-    if (fault.expected === describe({ is: 'signal' }) || !upToCause.some(({ late }) => late)) this.#rules(rule, fault);
+    const [arrival] = this.#unmatched;
+    const refusedAt = arrival?.frame.is === 'signal' ? arrival.event.t : 0;
+    const late = this.#unconfirmed
+      .slice(0, cause && this.#unconfirmed.indexOf(cause) + 1)
+      .some(
+        ({ event, handshakeBegan: began }) =>
+          began !== undefined && (event.t - began > LATE_IN_HANDSHAKE_MS || refusedAt - began > HANDSHAKE_DEADLINE_MS),
+      );
+    this.#rules(rule, late ? TOO_SLOW : fault);
   }
 }
 
 export function compareServer(on: On<Topics>, emit: Emit<Topics>): void {
-  const rules: Rules = (rule, fault) => emit(`ark.server.${rule}`, fault);
+  const rules: Rules = (rule, ruled) => emit(`ark.server.${rule}`, ruled);
   let script: Comparison | undefined;
-  on('step', (event: StepEvent) => script?.step(event.body as ServerStep, event));
-  on('message', () => script?.advance());
-  on('wait', () => script?.advance());
+  on('step', (event) => script?.step(event.body as ServerStep, event));
+  for (const kind of ['message', 'malformed', 'wait'] as const) on(kind, () => script?.advance());
   on('close', (event) => event.by === 'subject' && script?.closed(event));
   onFrame<FromServer>(on, (arrival) => script?.frame(arrival));
   on('observation', (event) => {

@@ -13,8 +13,10 @@ export interface Settings {
 export type StreamRule = 'frames-valid' | 'stays-open' | 'hello-well-formed' | 'messages-sealed';
 export type RuleId = `ark.server.${ServerRule | StreamRule}` | `ark.client.${ClientRule}`;
 
-/** Each rule is a topic. It carries a fault where the subject departed from the model, and none where it kept to it. */
-export type Topics = Record<RuleId, Fault | undefined>;
+/** A fault where the subject departed from the model, nothing where it kept to it, or why we cannot tell. */
+export type Ruled = Fault | string | undefined;
+/** Each rule is a topic. */
+export type Topics = Record<RuleId, Ruled>;
 export type ArkCheck = Check<Topics, Settings>;
 
 const SOURCES = 'https://github.com/dark-bio/wire-rs/blob/768049347b400cbe6a597e070532ac05fc67131a/src/transport';
@@ -43,7 +45,10 @@ export function predicted({
     watch(on, verdict, { settings }): void {
       const met = needs === 'answers' ? settings.echo : needs === undefined || settings[needs];
       if (needs && !met) verdict.notApplicable(WITHOUT[needs]);
-      on(check.id, (fault) => (fault ? verdict.fail(fault) : verdict.pass()));
+      on(check.id, (ruled) => {
+        if (typeof ruled === 'string') verdict.skip(ruled);
+        else verdict.expect(!ruled, () => ruled as Fault);
+      });
     },
   };
 }

@@ -86,7 +86,7 @@ export type FromClient =
   | { is: 'signal' }
   | { is: 'junk'; reason: string; framing: boolean }
   | { is: 'HostHello'; unreadable?: string; keys?: string[] }
-  | { is: 'HostAck'; answers?: 'valid' | 'flawed' | 'probe'; fault?: string }
+  | { is: 'HostAck'; answers?: 'valid' | 'flawed' | 'probe' | 'stale'; fault?: string }
   | { is: 'reply'; tag: number }
   | { is: 'message'; size: number };
 

@@ -352,7 +352,10 @@ export class ServerModel {
   #send(tag: number, rule: ServerRule): void {
     if (this.state !== 'Established') this.#result(sendResult('message', 'EncryptionFailed'), 'sender-bound');
     else if (this.#writeOrEnd({ is: 'reply', tag }, rule)) this.#result(sendResult('message', 'ok'), rule);
-    else this.#result(sendResult('message', 'SendFailed'), 'write-failure-ends');
+    else {
+      this.#result(sendResult('message', 'SendFailed'), 'write-failure-ends');
+      this.#checkSession();
+    }
   }
 
   /** A failed frame ends its handshake or session, and is followed by one signal unless its time has run out. */
@@ -367,6 +370,8 @@ export class ServerModel {
 
   #write(output: Output, rule: ServerRule): Attempt {
     const attempt = this.output.write(output);
+    if (output.is !== 'signal') this.#turn.writes = { is: 'a packet', rule };
+    this.#turn.writes ??= { is: 'a signal', rule };
     if (attempt.recovered || attempt.outcome !== 'sent') this.#turn.writeRule ??= 'write-recovery';
     this.#turn.frames.push(...attempt.frames.map((frame) => ({ ...frame, rule })));
     return attempt;

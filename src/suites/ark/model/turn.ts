@@ -48,12 +48,16 @@ export interface Input {
   hello?: number;
 }
 
+/** The most that a server sets out to write in a turn, whatever becomes of it. */
+export type Writes = 'nothing' | 'a signal' | 'a packet';
+
 export interface Turn {
   steps: { step: ServerStep; state: ServerState }[];
   /** Delivered together, in reads of at most `chunk` bytes unless that is 0. */
   inputs: Input[];
   chunk: number;
   frames: (Output & { rule: ServerRule })[];
+  writes?: { is: Writes; rule: ServerRule };
   /** Whether the output so far ends inside a frame. */
   unterminated: boolean;
   /** What the server's calls return, in order. Seen only from inside. */

@@ -1,5 +1,5 @@
 // Every call into a cryptographic library is here, so that the benchmark can time or replace them all.
-import { createCipheriv, createDecipheriv, createHash, createHmac } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes } from 'node:crypto';
 import { ml_dsa65 } from '@noble/post-quantum/ml-dsa.js';
 import sodium from 'libsodium-wrappers';
 
@@ -35,8 +35,9 @@ export const ed25519 = {
 
 export const xWing = {
   publicKey: (seed: Uint8Array): Uint8Array => sodium.crypto_kem_xwing_seed_keypair(seed).publicKey,
+  // The library would fetch its randomness one byte at a time.
   encapsulate: (publicKey: Uint8Array): { ciphertext: Uint8Array; sharedSecret: Uint8Array } =>
-    sodium.crypto_kem_xwing_enc(publicKey),
+    sodium.crypto_kem_xwing_enc_deterministic(publicKey, randomBytes(64)),
   decapsulate: (encapsulation: Uint8Array, seed: Uint8Array): Uint8Array =>
     sodium.crypto_kem_xwing_dec(encapsulation, seed),
 };

@@ -109,7 +109,7 @@ export class ClientRun {
     const { echo, patience } = this.#access;
     if (isAck) {
       const ack = await patience.learnFrom(peer.next("the client's HostAck"));
-      const valid = ack?.is === 'HostAck' && !ack.fault;
+      const valid = ack?.is === 'HostAck' && ack.answers === 'valid' && !ack.fault;
       this.seen.ack ||= valid;
       return valid;
     }

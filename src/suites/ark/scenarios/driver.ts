@@ -1,7 +1,7 @@
 // Drives a server from inside, one turn at a time: its application's calls, and its stream with the faults of both.
 import type { Link, Receiver, Wire } from 'wireproof';
 import type { CutPoint, ServerStep } from '../model/server-steps.ts';
-import { PROBE_TAG, sendResult, type Turn } from '../model/turn.ts';
+import { PROBE_TAG, sendResult, type Turn, type Writes } from '../model/turn.ts';
 import type { StreamFault } from '../protocol/endpoint.ts';
 import type { Answer, Ask, Command, Perform, Result, StreamCall } from '../protocol/inside.ts';
 import { MAX_MESSAGE_SIZE } from '../protocol/limits.ts';
@@ -9,6 +9,8 @@ import { GARBAGE, tagMessage, tagOf } from '../protocol/messages.ts';
 
 /** Joins a driver to a server: `ask` answers the calls that it makes on its stream, and `lost` says that it has gone. */
 export type Attach = (ask: Ask, lost: Receiver['closed']) => Perform;
+
+export type Returned = { results: string[]; writes: Writes };
 
 /** No input makes a server return this often, so one that does would never stop. */
 const MOST_RESULTS_IN_A_TURN = 16;
@@ -37,6 +39,7 @@ export class Driver implements Link {
   #receiver: Receiver | undefined;
   #input: Uint8Array = new Uint8Array();
   #results: string[] = [];
+  #writes: Writes = 'nothing';
   #broken = false;
   #cut: { at: CutPoint; error: StreamFault } | undefined;
   #flushError: StreamFault | undefined;
@@ -76,12 +79,12 @@ export class Driver implements Link {
   }
 
   /** Each of these gives what the server's calls returned. With `receiveAfter` it ends with the server in a read. */
-  async start(receiveAfter: boolean): Promise<string[]> {
+  async start(receiveAfter: boolean): Promise<Returned> {
     await this.#command({ do: 'start' });
     return this.#finish(receiveAfter);
   }
 
-  async play({ steps, inputs, chunk }: Turn, receiveAfter: boolean): Promise<string[]> {
+  async play({ steps, inputs, chunk }: Turn, receiveAfter: boolean): Promise<Returned> {
     const step = steps[0]?.step as ServerStep;
     const error = READ_FAULTS[step.do];
     if (inputs.length > 0) {
@@ -96,7 +99,7 @@ export class Driver implements Link {
     return this.#finish(receiveAfter);
   }
 
-  async end(): Promise<string[]> {
+  async end(): Promise<Returned> {
     for (let tries = 0; this.#answerRead && tries < MOST_RESULTS_IN_A_TURN; tries++)
       await this.#resume({ bytes: new Uint8Array() });
     return this.#finish(false);
@@ -133,7 +136,7 @@ export class Driver implements Link {
     }
   }
 
-  async #finish(receiveAfter: boolean): Promise<string[]> {
+  async #finish(receiveAfter: boolean): Promise<Returned> {
     while (receiveAfter && !this.busy && this.#results.length < MOST_RESULTS_IN_A_TURN) {
       await this.#untilReadOrResult(() => {
         const receive = this.#perform({ do: 'recv' });
@@ -141,7 +144,9 @@ export class Driver implements Link {
         receive.then(returned, returned);
       });
     }
-    return this.#results.splice(0);
+    const writes = this.#writes;
+    this.#writes = 'nothing';
+    return { results: this.#results.splice(0), writes };
   }
 
   async #resume(answer: Answer): Promise<void> {
@@ -179,6 +184,7 @@ export class Driver implements Link {
     if (this.busy) return;
     const { result } = await this.#perform({ do: 'send', bytes: tagMessage(tag), retained });
     this.#results.push(sendResult('message', result));
+    if (result === 'SendFailed') await this.#checkSession();
   }
 
   async #checkSession(): Promise<void> {
@@ -187,6 +193,7 @@ export class Driver implements Link {
   }
 
   #accept(piece: Uint8Array): Answer {
+    if (this.#writes !== 'a packet') this.#writes = piece.some((byte) => byte !== 0) ? 'a packet' : 'a signal';
     // A cut is placed within a whole frame, however many writes the server needs for it.
     this.#unfinishedWrite.push(Uint8Array.from(piece));
     if (piece.at(-1) !== 0) return {};

@@ -5,7 +5,7 @@ import type { ServerStep } from '../model/server-steps.ts';
 import type { FromServer } from '../model/turn.ts';
 import { readLines, writeLine } from '../protocol/control-lines.ts';
 import type { Result, StreamCall } from '../protocol/inside.ts';
-import { type Attach, Driver } from './driver.ts';
+import { type Attach, Driver, type Returned } from './driver.ts';
 import { countFrame, log, logSteps, newSummary } from './script-log.ts';
 import { ScriptedHost } from './scripted-host.ts';
 
@@ -66,11 +66,12 @@ export async function playInside(
     if (frame.is === 'ArkHello') frames.push(frame);
     return true;
   });
-  const settle = async (turn: Promise<string[]>): Promise<boolean> => {
-    const results = await scope.wait("the server's next read or result", Promise.race([turn, gone]));
-    if (results) log(scope, 'returned', { results, unterminated: host.unterminated });
-    summary.delivered += results?.filter((result) => /^Message -?\d/.test(result)).length ?? 0;
-    return results !== undefined;
+  const settle = async (turn: Promise<Returned>): Promise<boolean> => {
+    const returned = await scope.wait("the server's next read or result", Promise.race([turn, gone]));
+    if (!returned) return false;
+    log(scope, 'returned', { ...returned, unterminated: host.unterminated });
+    summary.delivered += returned.results.filter((result) => /^Message -?\d/.test(result)).length;
+    return true;
   };
 
   log(scope, 'script', { reach: 'inside' });

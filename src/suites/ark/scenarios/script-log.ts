@@ -2,7 +2,7 @@
 import type { Scope } from 'wireproof';
 import type { ClientStep } from '../model/client-model.ts';
 import type { Reach, ServerStep } from '../model/server-steps.ts';
-import type { FromServer, Summary, Turn } from '../model/turn.ts';
+import type { FromServer, Summary, Turn, Writes } from '../model/turn.ts';
 
 export interface Observations {
   /** A new model starts. While `joining`, the server's state is unknown and all before our ArkHello is skipped. */
@@ -10,7 +10,7 @@ export interface Observations {
   /** Steps of our own around the script, which bring the server to a known state. */
   aside: ServerStep[];
   /** From inside: what the server's calls returned in the last turn. */
-  returned: { results: string[]; unterminated: boolean };
+  returned: { results: string[]; writes: Writes; unterminated: boolean };
   'end of stream': null;
   'end of script': null;
   summary: Summary;

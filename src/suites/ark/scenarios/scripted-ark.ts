@@ -30,7 +30,7 @@ import { FILLER, fullFrame, INVALID_KEY, oversizedFrame, SHORT_ENCAPSULATION, ta
 const UNDECODABLE = Buffer.of(0xff, 1, 0);
 
 interface Offer {
-  answers: 'valid' | 'flawed' | 'probe';
+  answers: 'valid' | 'flawed' | 'probe' | 'stale';
   hello: HostHello;
   fresh: Recipient;
   sending: Context;
@@ -175,7 +175,7 @@ export class ScriptedArk extends FrameCodec<Decodable<FromClient>> {
     if (!(hello instanceof Refusal)) {
       this.#hello = hello;
       this.#receiving = undefined;
-      this.#offers = [];
+      for (const offer of this.#offers) offer.answers = 'stale';
       return { is: 'HostHello', keys: hello.map(fingerprint) };
     }
     if (afterSignal) return { is: 'HostHello', unreadable: hello.message };
