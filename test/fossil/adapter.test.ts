@@ -27,8 +27,9 @@ test.each([
   ['operations:\n  init: [a, 1.0]', /:2:13: this is read as 1, not as text\. Put it in quotes/],
   ["operations:\n  remove: [a, '--all={files}']", /a word of its own/],
   ['operations:\n  init: [[a], b]', /:2:15: each command should be a list/],
+  ['operations:\n  init: [a,\u00a0b]', /no-break space/],
   ['operations: {}', /give at least one of/],
-  ['format: 2\noperations:\n  init: [a]', /:1:1: \/format should be 1/],
+  ['format: 2\noperations:\n  init: [a]', /:1:1: \/format should be /],
 ])('%j is refused with its place and cause', async (text, message) => {
   await expect(load(text)).rejects.toThrow(message);
 });

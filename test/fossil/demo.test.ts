@@ -64,7 +64,7 @@ describe('faults on which fossil exits with 0', () => {
 
   test("a mismatch gives both lengths, the offset, hex and fossil's words, and the card is marked", async () => {
     const { report } = await runDefect('serves-wrong-bytes');
-    const [integrity, bytes] = findingsOf(report, 'FOSSIL-S5');
+    const [bytes, integrity] = findingsOf(report, 'FOSSIL-S5');
     expect(integrity.message).toBe("Fossil's integrity check finds 2 errors.");
     expect(bytes.message).toBe("logbook.txt in fossil's checkout of trunk first differs at offset 0.");
     expect(bytes.expected).toMatch(/^\d+ bytes; from offset 0: \[64\] 61 79/);

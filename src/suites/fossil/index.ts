@@ -1,4 +1,4 @@
-import { defineSuite, type SharedOptions, UsageError } from 'wireproof';
+import { type CheckResult, defineSuite, type SharedOptions, type Subject, UsageError } from 'wireproof';
 import { loadAdapter } from './adapter/adapter-file.ts';
 import type { Adapter } from './adapter/operations.ts';
 import { loadPreset, PRESET_FILES, PRESETS, type Preset } from './adapter/presets.ts';
@@ -32,6 +32,17 @@ async function adapterOf({ adapter, preset, operands = [], command }: FossilOpti
   );
 }
 
+function summarize(checks: readonly CheckResult[], _settings: null, { confirmedBy }: Subject): string[] {
+  const nine = new Map<string, string[]>();
+  for (const { id, verdict } of checks.filter((check) => /^FOSSIL-S\d$/.test(check.id))) {
+    nine.set(verdict, [...(nine.get(verdict) ?? []), id.replace('FOSSIL-', '')]);
+  }
+  return [
+    ...[confirmedBy ?? []].flat().map((banner) => `Run against ${banner}`),
+    [...nine].map(([verdict, ids]) => `${ids.sort().join(' ')}: ${verdict}.`).join(' '),
+  ].filter(Boolean);
+}
+
 export const fossilSuite = defineSuite<FossilOptions, Topics, null>({
   name: 'fossil',
   title: 'Has the real fossil confirm an implementation of its artifacts, deltas and sync protocol.',
@@ -62,7 +73,7 @@ export const fossilSuite = defineSuite<FossilOptions, Topics, null>({
       plan: (setup) => planRun(setup, adapter, options.fossil?.length ? options.fossil : ['fossil']),
     };
   },
-  summarize: (_checks, _settings, { confirmedBy }) => [confirmedBy ?? []].flat().map((it) => `Confirmed against ${it}`),
+  summarize,
   reference: {
     defects: Object.entries(DEFECTS).map(([name, [ids, description]]) => ({
       name,

@@ -9,8 +9,8 @@ const NAMES = Object.keys(OPERATIONS) as Operation[];
 const commands = v.optional(v.array(v.unknown(), 'a list of words, such as [tool, init], since no shell reads it'));
 
 const adapterFile = v.strictObject({
-  format: v.optional(v.literal(1)),
-  name: v.optional(v.pipe(v.string(), v.nonEmpty())),
+  format: v.optional(v.picklist([1, '1'])),
+  name: v.nullish(v.string()),
   env: v.nullish(v.record(v.string(), v.unknown()), {}),
   operations: v.strictObject(Object.fromEntries(NAMES.map((name) => [name, commands]))),
 });
@@ -21,6 +21,7 @@ function readWord(file: UserFile, value: unknown, at: string, known: readonly st
   const word = entry?.[1] === null && more.length === 0 ? `{${entry[0]}}` : value;
   if (typeof word !== 'string') throw file.mistake(at, `this is read as ${show(word)}, not as text. Put it in quotes.`);
   if (word.includes('\0')) throw file.mistake(at, 'a program cannot be given a NUL character.');
+  if (word.includes('\u00a0')) throw file.mistake(at, 'this word holds a no-break space. Type a plain one.');
   const unknown = placeholdersIn(word).find((name) => !known.includes(name));
   if (unknown) {
     const advice = `It has ${known.map((name) => `{${name}}`).join(' ')}. For the text itself, write {{${unknown}}}.`;
@@ -68,7 +69,7 @@ function readOperation(file: UserFile, folder: string, operation: Operation, giv
 /** Reads an adapter, or throws a UsageError that names the line. `text` stands in for the file's content. */
 export async function loadAdapter(path: string, text?: string): Promise<Adapter> {
   const file = await openUserFile(path, undefined, text);
-  const { name = basename(path, extname(path)), env, operations } = file.parse(adapterFile);
+  const { name, env, operations } = file.parse(adapterFile);
   const folder = dirname(resolve(path));
   const given = NAMES.flatMap((operation) => {
     const commands = operations[operation];
@@ -79,5 +80,10 @@ export async function loadAdapter(path: string, text?: string): Promise<Adapter>
     variable,
     readWord(file, value, pointer('env', variable), COMMON_PLACEHOLDERS),
   ]);
-  return { name, folder, env: Object.fromEntries(variables), operations: Object.fromEntries(given) };
+  return {
+    name: name || basename(path, extname(path)),
+    folder,
+    env: Object.fromEntries(variables),
+    operations: Object.fromEntries(given),
+  };
 }

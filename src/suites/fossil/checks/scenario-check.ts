@@ -103,6 +103,9 @@ function watchFossilsWords(on: On<Topics>, report: Report): void {
       at: event,
     });
   });
+  // The integrity check only counts, so it speaks last and a finding that shows the wrong bytes leads the report.
+  let corruption: Fault | undefined;
+  for (const topic of ['complete', 'end'] as const) on(topic, () => corruption && report('integrity', corruption));
   on('integrity', ({ body: { fossilSaid, mayLack }, event }) => {
     const errors = errorCount(fossilSaid);
     const phantoms = [...fossilSaid.matchAll(/skip phantom \d+ (\w+)/g)].filter(
@@ -112,7 +115,7 @@ function watchFossilsWords(on: On<Topics>, report: Report): void {
     const found =
       errors === 0 ? `${plural(phantoms.length, 'artifact')} named but never sent` : plural(errors ?? 0, 'error');
     const message = `Fossil's integrity check ${errors === undefined ? 'gives no count of errors' : `finds ${found}`}.`;
-    report('integrity', { message, expected: '0 errors, and content for every name', actual: fossilSaid, at: event });
+    corruption ??= { message, expected: '0 errors, and content for every name', actual: fossilSaid, at: event };
   });
 }
 
