@@ -70,6 +70,13 @@ function advice(fault: ShapeFault, schema: GenericSchema): string {
   return fault.kind === 'wrong' ? suggestion(fault.actual.replaceAll('"', ''), choices) : '';
 }
 
+/** Text copied from a page brings things with it that a parser's own message does not name. */
+function pastingSlip(text: string): string {
+  if (/^\s*```/.test(text)) return '. Remove the ``` lines around it.';
+  const line = text.split(/\r\n?|\n/).findIndex((content) => content.includes('\u00a0'));
+  return line < 0 ? '' : `. Line ${line + 1} has a no-break space, which does not count as a space.`;
+}
+
 /** Reads `.json` and `.jsonc` as JSON with comments and trailing commas, and anything else as YAML. */
 export async function openUserFile(
   file: string,
@@ -82,7 +89,7 @@ export async function openUserFile(
   };
   const { value: root, offsetOf } = await (syntax === 'json' ? readJson : (await import('./yaml.ts')).readYaml)(
     text,
-    refuse,
+    (offset, message) => refuse(offset, message + pastingSlip(text)),
   );
   const mistake = (path: string, message: string): UsageError => {
     const keys = pointerKeys(path);

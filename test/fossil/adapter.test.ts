@@ -28,6 +28,9 @@ test.each([
   ["operations:\n  remove: [a, '--all={files}']", /a word of its own/],
   ['operations:\n  init: [[a], b]', /:2:15: each command should be a list/],
   ['operations:\n  init: [a,\u00a0b]', /no-break space/],
+  ['name:\u00a0a\noperations:\n  init: [a]', /Line 1 has a no-break space/],
+  ['```yaml\noperations: {}\n```', /Remove the ``` lines/],
+  ['', /the file is empty/],
   ['operations: {}', /give at least one of/],
   ['format: 2\noperations:\n  init: [a]', /:1:1: \/format should be /],
 ])('%j is refused with its place and cause', async (text, message) => {

@@ -69,6 +69,7 @@ function readOperation(file: UserFile, folder: string, operation: Operation, giv
 /** Reads an adapter, or throws a UsageError that names the line. `text` stands in for the file's content. */
 export async function loadAdapter(path: string, text?: string): Promise<Adapter> {
   const file = await openUserFile(path, undefined, text);
+  if (!file.value) throw file.mistake('', 'the file is empty. An adapter needs operations.');
   const { name, env, operations } = file.parse(adapterFile);
   const folder = dirname(resolve(path));
   const given = NAMES.flatMap((operation) => {

@@ -105,7 +105,11 @@ function watchFossilsWords(on: On<Topics>, report: Report): void {
   });
   // The integrity check only counts, so it speaks last and a finding that shows the wrong bytes leads the report.
   let corruption: Fault | undefined;
-  for (const topic of ['complete', 'end'] as const) on(topic, () => corruption && report('integrity', corruption));
+  const speak = (): void => {
+    if (corruption) report('integrity', corruption);
+    corruption = undefined;
+  };
+  for (const topic of ['part', 'complete', 'end'] as const) on(topic, speak);
   on('integrity', ({ body: { fossilSaid, mayLack }, event }) => {
     const errors = errorCount(fossilSaid);
     const phantoms = [...fossilSaid.matchAll(/skip phantom \d+ (\w+)/g)].filter(
