@@ -1,3 +1,4 @@
+import { isObject } from 'wireproof';
 import type { ImageFormat } from '../media/image.ts';
 import type { VISUALIZER_IDS } from './framing.ts';
 
@@ -40,6 +41,26 @@ export const CONTROLLER_COMMANDS = [
 ] as const;
 export const MAX_OUTPUT_DELAY_MS = 5000;
 
+export const GOODBYE_REASONS = [
+  'another_server',
+  'shutdown',
+  'restart',
+  'user_request',
+  'unauthorized',
+  'pairing_required',
+  'concurrent_attempt',
+  'unpaired',
+] as const;
+export const ABORT_REASONS = [
+  'attempt_timeout',
+  'concurrent_attempt',
+  'method_not_supported',
+  'pairing_code_mismatch',
+  'user_cancelled',
+] as const;
+/** The codecs that we take from a source. Leaving Opus out shows that the source can produce one that is required. */
+export const SOURCE_CODECS = ['flac', 'pcm'];
+
 export type Activity = 'playback' | 'pairing';
 export type VisualizerType = keyof typeof VISUALIZER_IDS;
 
@@ -54,10 +75,6 @@ export function versioned(role: Role): string {
   return `${role}@v1`;
 }
 
-export function isObject(value: unknown): value is Payload {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** The value if it is an object, so that fields can be read from whatever a client sent. */
 export function fieldsOf(value: unknown): Payload {
   return isObject(value) ? value : {};
@@ -70,4 +87,13 @@ export function itemsOf(value: unknown): unknown[] {
 /** The roles that we implement, out of a list of versioned names. */
 export function rolesIn(names: unknown): Role[] {
   return ROLES.filter((role) => itemsOf(names).includes(versioned(role)));
+}
+
+export function isPairingMessage(type: string): boolean {
+  return type.startsWith('client/pair-') || type === 'pair/abort';
+}
+
+/** Whether a hello offers unpaired access. A bare `true` counts, so that one fault in the hello hides no others. */
+export function offersUnpairedAccess({ unpaired_access }: Payload): boolean {
+  return unpaired_access === true || fieldsOf(unpaired_access).enabled === true;
 }

@@ -1,10 +1,20 @@
 import { base32nopad } from '@scure/base';
-import { type CPaceResult, type CPaceRun, startCPace } from './cpace.ts';
+import { type CPaceRun, startCPace } from './cpace.ts';
 import { KEY_BYTES, sha256 } from './keys.ts';
 import { Cipher, type CipherSuite } from './noise.ts';
 
 export type CodeFormat = 'digits' | 'qr_code';
 export type PairMethod = 'pairing_psk' | 'dynamic_pairing_code' | 'static_pairing_code';
+
+export type Flow = 'token' | 'digits' | 'qr' | 'static';
+
+/** The `pairing` object of the activation that begins each flow. */
+export const FLOWS: Record<Flow, { method: PairMethod; format?: CodeFormat }> = {
+  token: { method: 'pairing_psk' },
+  digits: { method: 'dynamic_pairing_code', format: 'digits' },
+  qr: { method: 'dynamic_pairing_code', format: 'qr_code' },
+  static: { method: 'static_pairing_code' },
+};
 
 export const DYNAMIC_DIGITS = 6;
 export const STATIC_DIGITS = 8;
@@ -99,7 +109,7 @@ export class PairingRound {
 
   /** Nothing when the other side's share is a point of low order. */
   finish(theirShare: Buffer): RoundKeys | undefined {
-    const result: CPaceResult | undefined = this.#run.finish(theirShare);
+    const result = this.#run.finish(theirShare);
     if (!result) return undefined;
     const wrapper = (field: 'psk' | 'nonce'): Cipher =>
       new Cipher(this.#suite, sha256(`sendspin-pair-${field}-wrap-v1`, this.#sessionId, result.sessionKey));

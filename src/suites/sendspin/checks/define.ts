@@ -1,0 +1,168 @@
+import {
+  type Check,
+  checksOf,
+  dig,
+  type Fault,
+  type JsonObject,
+  type ObservationEvent,
+  type Ruling,
+  show,
+} from 'wireproof';
+import { OTHER_SERVER_HINT } from '../scenarios/session.ts';
+import type { Due } from '../scenarios/trial.ts';
+import type { Missed, Received, Topics, Trial } from './topics.ts';
+
+export type SendspinCheck = Check<Topics>;
+export const defineCheck = checksOf<Topics>();
+
+export type Declaration = Omit<SendspinCheck, 'watch'>;
+
+/** Explored and replayed sequences are made of the same trials as the fixed scenarios. */
+export const exploredOr = (scenario: string): string[] => [scenario, 'explore/*', 'replay/*'];
+
+/** A message as a finding names it. */
+export function describe({ type, payload }: Received): string {
+  return payload.reason === undefined ? type : `${type} ${show(payload.reason)}`;
+}
+
+export function missed(trial: Trial, ...dues: Due[]): Missed | undefined {
+  return trial.missed.find(({ due }) => dues.includes(due));
+}
+
+export function notes(trial: Trial, name: string): (ObservationEvent & { body: JsonObject })[] {
+  return trial.notes.filter((note) => note.name === name) as (ObservationEvent & { body: JsonObject })[];
+}
+
+/** What the client did in place of something that we waited for. */
+export function insteadOf({ event, conn }: Missed): string {
+  if (conn?.goodbye) return `client/goodbye ${show(dig(conn.goodbye.body, 'payload', 'reason'))}`;
+  return event.outcome === 'closed' ? 'the connection closed' : `nothing for ${Math.round(event.ms / 100) / 10} s`;
+}
+
+export function neverCame(miss: Missed, message: string): Fault {
+  return { message, expected: miss.event.for, actual: insteadOf(miss), at: [miss.event, miss.conn?.goodbye] };
+}
+
+/** A client that another server has taken cannot be blamed for leaving us. */
+function excusing(verdict: Ruling, trial: Trial): Ruling {
+  const taken = trial.received.some(
+    ({ payload }) => payload.reason === 'concurrent_attempt' || payload.reason === 'another_server',
+  );
+  if (!taken || trial.name === 'contest') return verdict;
+  const fail = (fault: Fault): void => verdict.toolError({ ...fault, hint: OTHER_SERVER_HINT });
+  return { ...verdict, fail, expect: (kept, fault) => (kept ? verdict.pass() : fail(fault())) };
+}
+
+function noteReasons(on: Parameters<SendspinCheck['watch']>[0], verdict: Ruling): void {
+  on('observation', ({ name, body }) => name === 'not-applicable' && verdict.notApplicable(String(body)));
+}
+
+/** A check of what happened in the trials of one name. */
+export function trialCheck(
+  declaration: Declaration & { trial: string; judge(trial: Trial, verdict: Ruling): void },
+): SendspinCheck {
+  const { trial: name, judge, ...declared } = declaration;
+  return {
+    ...declared,
+    watch(on, verdict) {
+      noteReasons(on, verdict);
+      on('trial', (trial) => trial.name === name && judge(trial, excusing(verdict, trial)));
+    },
+  };
+}
+
+/** The fault of a client that left or stopped answering in a trial, if it did. */
+export function breakdown(trial: Trial, stimulus: string): Fault | undefined {
+  const about = trial.detail.about ? `${stimulus} (${trial.detail.about})` : stimulus;
+  const expected = 'the connection goes on';
+  const [departure] = trial.departures;
+  if (departure) {
+    const actual =
+      departure.kind === 'close'
+        ? 'the connection closed'
+        : `client/goodbye ${show(dig(departure.body, 'payload', 'reason'))}`;
+    return { message: `The client left after ${about}.`, expected, actual, at: [trial.stimulus, departure] };
+  }
+  const silence = trial.handshakes.find(({ outcome }) => outcome !== 'keyed')?.event ?? missed(trial, 'answer')?.event;
+  const actual = 'no valid answer to the re-handshake that followed';
+  return (
+    silence && {
+      message: `The client stopped answering after ${about}.`,
+      expected,
+      actual,
+      at: [trial.stimulus, silence],
+    }
+  );
+}
+
+/** The client has to take something and carry on. */
+export function survivalCheck({
+  stimulus,
+  ...declaration
+}: Declaration & { trial: string; stimulus: string }): SendspinCheck {
+  return trialCheck({
+    ...declaration,
+    judge(trial, verdict) {
+      const fault = breakdown(trial, stimulus);
+      if (fault) verdict.fail(fault);
+      else if (notes(trial, 'alive').length > 0) verdict.pass();
+    },
+  });
+}
+
+/** The client has to close the connection. With `silently`, a goodbye is a fault too. */
+export function closingCheck({
+  silently,
+  ...declaration
+}: Declaration & { trial: string; silently?: boolean }): SendspinCheck {
+  return trialCheck({
+    ...declaration,
+    judge(trial, verdict) {
+      const { stimulus, departures, detail } = trial;
+      const [departure] = departures;
+      const stayed = missed(trial, 'close')?.event ?? trial.handshakes[0]?.event;
+      if (departure) {
+        verdict.expect(!silently || departure.kind === 'close', () => ({
+          message: `The client said goodbye after ${detail.about}.`,
+          expected: 'a close with no further message',
+          actual: 'client/goodbye',
+          at: [stimulus, departure],
+        }));
+      } else if (stayed) {
+        const actual = notes(trial, 'alive').length > 0 ? 'it went on answering' : 'the connection stayed open';
+        verdict.fail({
+          message: `The client did not close after ${detail.about}.`,
+          expected: 'a close',
+          actual,
+          at: [stayed, stimulus],
+        });
+      }
+    },
+  });
+}
+
+export const NEEDS_A_PERSON = 'It takes a person to see or hear this. Run at a terminal, without --auto-answer.';
+
+/** What only a person can tell. A hook may report a fault, but only a person's answer passes. */
+export function sensesCheck({ sensed, ...declared }: Declaration & { sensed: string }): SendspinCheck {
+  return {
+    ...declared,
+    watch(on, verdict) {
+      noteReasons(on, verdict);
+      on('observation', (event) => {
+        if (event.name !== 'sensed' || dig(event.body, 'name') !== sensed) return;
+        const { about, expected, answer, by } = event.body as JsonObject;
+        if (answer !== null && answer !== expected) {
+          const witness = by === 'hook' ? 'the hook' : 'the person';
+          verdict.fail({
+            message: `What ${witness} made of ${about} is not what was sent.`,
+            expected,
+            actual: answer,
+            at: event,
+          });
+        } else if (answer !== null && by === 'present') verdict.pass();
+        else verdict.skip(by === 'present' ? 'The person skipped it, or could not tell.' : NEEDS_A_PERSON);
+      });
+    },
+  };
+}

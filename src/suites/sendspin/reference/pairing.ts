@@ -1,0 +1,160 @@
+import { randomBytes } from 'node:crypto';
+import { fromBase64Url, KEY_BYTES, toBase64Url } from '../protocol/keys.ts';
+import type { Envelope, Payload } from '../protocol/messages.ts';
+import {
+  type CodeFormat,
+  commitTo,
+  deriveCode,
+  encodeToken,
+  PairingRound,
+  type PairMethod,
+  ROUND_LIMIT,
+  type RoundKeys,
+  WINDOW_ATTEMPTS,
+} from '../protocol/pairing.ts';
+import type { Channel } from './channel.ts';
+import type { Device, ServerConnection } from './device.ts';
+
+const ATTEMPT_TIMEOUT_MS = 120_000;
+
+export interface AttemptOptions {
+  device: Device;
+  channel: Channel;
+  connection: ServerConnection;
+  method: PairMethod;
+  format: CodeFormat;
+  pairingIndex: number;
+}
+
+function decoded(text: unknown): Buffer {
+  const bytes = fromBase64Url(text);
+  if (!bytes) throw new Error('A pairing field is not base64url.');
+  return bytes;
+}
+
+/** The client's side of the attempt that one pairing activation admits. A protocol error throws. */
+export class Attempt {
+  stage: 'held back' | 'running' | 'over' = 'held back';
+  readonly #options: AttemptOptions;
+  readonly #nonce = randomBytes(KEY_BYTES);
+  readonly #longTermPsk = randomBytes(KEY_BYTES);
+  #code: Buffer;
+  #round = 1;
+  #keys: RoundKeys | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(options: AttemptOptions) {
+    this.#options = options;
+    this.#code = Buffer.from(options.device.storage.staticCode);
+  }
+
+  get method(): PairMethod {
+    return this.#options.method;
+  }
+
+  /** Starts the attempt unless the device holds it back. */
+  begin(): void {
+    const { device, channel, connection, method, pairingIndex } = this.#options;
+    if (this.stage !== 'held back') return;
+    if (method === 'static_pairing_code' && device.has('window-always-open')) device.window ??= { failures: 0 };
+    const heldBack =
+      method === 'static_pairing_code'
+        ? !device.window || (device.window.connection ?? connection) !== connection
+        : method === 'dynamic_pairing_code' && device.failedRounds >= ROUND_LIMIT;
+    if (heldBack) {
+      channel.send('client/pair-pending', { pairing_index: pairingIndex, message: 'Press the pairing button.' });
+      return;
+    }
+    if (method === 'static_pairing_code' && device.window) device.window.connection = connection;
+    this.stage = 'running';
+    this.#timer = setTimeout(() => this.#abort('attempt_timeout'), device.nextAttemptTimeoutMs ?? ATTEMPT_TIMEOUT_MS);
+    device.nextAttemptTimeoutMs = undefined;
+    const commitment = method === 'dynamic_pairing_code' ? { commit_B: toBase64Url(commitTo(this.#nonce)) } : {};
+    channel.send('client/pair-init', { pairing_index: pairingIndex, ...commitment });
+    if (method === 'pairing_psk')
+      channel.send('client/pair-finalize', { long_term_psk: toBase64Url(this.#longTermPsk) });
+  }
+
+  end(): void {
+    this.stage = 'over';
+    this.#options.device.screen.code = undefined;
+    clearTimeout(this.#timer);
+  }
+
+  receive({ type, payload }: Envelope): void {
+    const { device, channel, method } = this.#options;
+    if (type === 'pair/abort') this.end();
+    if (this.stage !== 'running') return;
+    if (type === 'server/pair-init') this.#emitCode(payload);
+    if (type === 'server/pair-auth') this.#answerShare(decoded(payload.pake_msg_1));
+    if (type === 'server/pair-confirm') this.#confirm(decoded(payload.server_kc));
+    if (type === 'server/pair-finalize') {
+      device.storeRecord(channel.serverId, this.#longTermPsk);
+      if (method === 'static_pairing_code') device.window = undefined;
+      this.end();
+    }
+  }
+
+  #emitCode({ nonce_A }: Payload): void {
+    const { device, channel, format } = this.#options;
+    if (this.#round === 1 || device.has('new-code-each-round')) {
+      const unbound = this.#round > 1 || device.has('code-not-bound');
+      this.#code = deriveCode(format, channel.hash, unbound ? randomBytes(KEY_BYTES) : decoded(nonce_A), this.#nonce);
+    }
+    const digits = this.#code.toString();
+    if (format === 'digits') device.screen.code = device.grouped(digits);
+    else {
+      const token = encodeToken('1', this.#code);
+      device.screen.code = device.has('lowercase-qr-token') ? token.toLowerCase() : token;
+    }
+  }
+
+  #answerShare(share: Buffer): void {
+    const { device, channel, pairingIndex } = this.#options;
+    const { suite } = device;
+    const round = new PairingRound({
+      side: 'client',
+      suite,
+      hash: channel.hash,
+      pairingIndex,
+      round: this.#round,
+      code: this.#code,
+    });
+    this.#keys = round.finish(share);
+    channel.send('client/pair-auth', { pake_msg_2: toBase64Url(round.share) });
+  }
+
+  #confirm(serverTag: Buffer): void {
+    const { device, channel, method } = this.#options;
+    const keys = this.#keys;
+    if (!keys) throw new Error('There is no CPace result to confirm.');
+    if (!keys.serverTag.equals(serverTag) && !device.has('skips-server-confirmation')) {
+      this.#refuseCode();
+      return;
+    }
+    device.failedRounds = 0;
+    const nonce = device.has('reveals-another-nonce') ? randomBytes(KEY_BYTES) : this.#nonce;
+    const opening =
+      method === 'dynamic_pairing_code' ? { wrapped_nonce_B: toBase64Url(keys.wrapper('nonce').encrypt(nonce)) } : {};
+    channel.send('client/pair-confirm', { client_kc: toBase64Url(keys.clientTag), ...opening });
+    channel.send('client/pair-finalize', { wrapped_psk: toBase64Url(keys.wrapper('psk').encrypt(this.#longTermPsk)) });
+  }
+
+  #refuseCode(): void {
+    const { device, channel, method } = this.#options;
+    if (method === 'dynamic_pairing_code' && ++device.failedRounds < ROUND_LIMIT) {
+      this.#round++;
+      channel.send('client/pair-retry');
+      return;
+    }
+    if (device.window && !device.has('no-lockout') && ++device.window.failures >= WINDOW_ATTEMPTS) {
+      device.window = undefined;
+    }
+    this.#abort('pairing_code_mismatch');
+  }
+
+  #abort(reason: string): void {
+    this.#options.channel.send('pair/abort', { reason });
+    this.end();
+  }
+}

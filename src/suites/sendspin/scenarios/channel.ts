@@ -1,0 +1,199 @@
+import { type JsonObject, type Link, Peer, type Scope, type WaitOptions } from 'wireproof';
+import { type Inbound, type Outbound, ServerCodec } from '../protocol/codec.ts';
+import {
+  fromBase64Url,
+  KEY_BYTES,
+  type KeyPair,
+  type Psk,
+  type PskCategory,
+  pskId,
+  SENTINEL,
+  toBase64Url,
+} from '../protocol/keys.ts';
+import type { Payload } from '../protocol/messages.ts';
+import { CIPHER_SUITES, type CipherSuite, initiate } from '../protocol/noise.ts';
+import { spellingsOf } from '../protocol/secrets.ts';
+import type { Due } from './trial.ts';
+
+/** How long the client gets for a step of the opening, and to answer anything else. `--timeout` can shorten both. */
+export const OPENING_MS = 30_000;
+export const ANSWER_MS = 10_000;
+const PONG_MS = 2000;
+
+/** The body of a `handshake` observation: what the codec's keys hide from the recording. */
+export type Handshake = {
+  conn: number;
+  first: boolean;
+  named: PskCategory;
+  /** Whether the client has a pairing with this server, as far as we know. */
+  paired: boolean;
+  outcome: 'keyed' | 'fallback' | 'unauthentic' | 'unanswered';
+  /** The start of what message 2 carried. */
+  payload?: string;
+};
+
+interface HandshakeOptions {
+  /** Of the first handshake. */
+  prologue?: Buffer;
+  paired?: boolean;
+  split?(message: Buffer): Buffer[];
+}
+
+/** What a run has learned of its client's ways, so that each lack is waited out only once. */
+export interface Habits {
+  answersPings?: boolean;
+}
+
+/** The server's side of one connection up to the application: init, handshakes, and waiting. */
+export class Channel {
+  readonly peer: Peer<Inbound, Outbound>;
+  clientId = '';
+  suite: CipherSuite = CIPHER_SUITES[0];
+  /** The PSK that keys the session. */
+  psk: Psk = SENTINEL;
+  /** Whether the client answered the first handshake under the Sentinel, in place of the PSK that we named. */
+  fellBack = false;
+  readonly #codec: ServerCodec;
+  readonly #identity: KeyPair;
+  readonly #habits: Habits;
+
+  constructor(
+    readonly scope: Scope,
+    link: Link,
+    { identity, habits, facts }: { identity: KeyPair; habits: Habits; facts: JsonObject },
+  ) {
+    this.#identity = identity;
+    this.#habits = habits;
+    this.#codec = new ServerCodec((secret) => scope.secret(secret, ...spellingsOf(secret)));
+    this.peer = new Peer(scope, link, this.#codec, facts);
+    this.peer.onMessage(({ fatal }) => void (fatal && this.#codec.keys && this.peer.close()));
+  }
+
+  get id(): number {
+    return this.peer.connection.id;
+  }
+
+  get isOpen(): boolean {
+    return !this.peer.end;
+  }
+
+  get isKeyed(): boolean {
+    return Boolean(this.#codec.keys);
+  }
+
+  /** `h` of the latest handshake. */
+  get hash(): Buffer {
+    return this.#codec.keys?.hash ?? Buffer.alloc(0);
+  }
+
+  send(type: string, payload: Payload = {}, deliberate?: string): void {
+    void this.peer.send({ type, payload }, deliberate);
+  }
+
+  within(due: Due, milliseconds = ANSWER_MS): WaitOptions {
+    return { conn: this.id, timeoutMs: Math.min(milliseconds, this.scope.timeoutMs), facts: { due } };
+  }
+
+  /** Waits for something that can come only while the connection is open. */
+  wait<Value>(what: string, coming: Promise<Value>, options: WaitOptions): Promise<Value | undefined> {
+    return this.scope.wait(what, Promise.race([coming, this.peer.ended.then(() => undefined)]), options);
+  }
+
+  /**
+   * Waits until all that the client has sent by now is here. Done before a step of ours, it shows a client that did
+   * not wait for that step, however the two would otherwise have crossed.
+   */
+  async catchUp(): Promise<void> {
+    if (this.#habits.answersPings === false || !this.isOpen) return;
+    if (!(await this.ping(PONG_MS)) && this.isOpen) this.#habits.answersPings = false;
+  }
+
+  async ping(milliseconds: number): Promise<boolean> {
+    const pong = this.peer.link.ping?.().then(() => true);
+    return Boolean(pong && (await this.wait('a pong', pong, this.within('pong', milliseconds))));
+  }
+
+  /** Answers client/init as the specification orders it, and gives the prologue unless it was refused. */
+  answerInit({ type, payload, bytes, inexact }: Inbound): Buffer | undefined {
+    const integer = Number.isInteger(payload.version) && !inexact?.includes('/payload/version');
+    const suite = CIPHER_SUITES.find((known) => known === payload.suite);
+    const refusals: [unknown, string][] = [
+      [type !== 'client/init' || !integer, 'malformed'],
+      [payload.version !== 1, 'unsupported_version'],
+      [!suite && typeof payload.suite === 'string', 'unsupported_suite'],
+      [!suite || !fromBase64Url(payload.client_id, KEY_BYTES), 'malformed'],
+    ];
+    const reason = refusals.find(([applies]) => applies)?.[1];
+    if (reason || !suite) {
+      this.send('server/error', { reason });
+      this.peer.close();
+      return undefined;
+    }
+    this.clientId = String(payload.client_id);
+    this.suite = suite;
+    const reply = { type: 'server/init', payload: { server_id: this.#identity.id, version: 1 } };
+    void this.peer.send(reply);
+    return Buffer.concat([bytes, Buffer.from(JSON.stringify(reply))]);
+  }
+
+  /** Runs the first handshake, given its prologue, or a later one. A failure closes the connection in silence. */
+  async handshake(psk: Psk, { prologue, paired = false, split }: HandshakeOptions = {}): Promise<boolean> {
+    if (!this.isOpen) return false;
+    const first = !this.isKeyed;
+    const initiation = initiate(
+      {
+        suite: this.suite,
+        prologue: prologue ?? this.hash,
+        identity: this.#identity,
+        remoteKey: Buffer.from(this.clientId, 'base64url'),
+      },
+      Buffer.from(JSON.stringify({ psk_id: pskId(psk.key), psk_category: psk.category })),
+    );
+    const conclude = (outcome: Handshake['outcome'], payload?: Buffer): boolean => {
+      const start = payload?.toString('latin1', 0, 32);
+      this.scope.observe('handshake', {
+        conn: this.id,
+        first,
+        named: psk.category,
+        paired,
+        outcome,
+        payload: start,
+      } satisfies Handshake);
+      if (!payload) this.peer.close();
+      return Boolean(payload);
+    };
+    if (!initiation) return conclude('unauthentic');
+
+    const finish = (reply: Inbound): boolean => {
+      // Read leniently: a misspelling is reported from the recording, and need not hide what follows.
+      const data = Buffer.from(String(reply.payload.data), 'base64url');
+      for (const candidate of first && psk !== SENTINEL ? [psk, SENTINEL] : [psk]) {
+        const finished = initiation.finish(data, candidate.key);
+        if (!finished) continue;
+        this.#codec.keys = finished.keys;
+        this.psk = candidate;
+        this.fellBack = candidate !== psk;
+        return conclude(this.fellBack ? 'fallback' : 'keyed', finished.payload);
+      }
+      return conclude('unauthentic');
+    };
+    let stopListening = (): void => {};
+    // In the handler, because the very next frame is under the new keys.
+    const answered = new Promise<boolean>((resolve) => {
+      stopListening = this.peer.onMessage((reply) => {
+        // A re-handshake can cross messages under the old keys. Nothing may cross the first handshake.
+        if (reply.type !== 'noise/handshake' && !first) return;
+        stopListening();
+        resolve(reply.type === 'noise/handshake' ? finish(reply) : conclude('unanswered'));
+      });
+    });
+    void this.peer.send({ type: 'noise/handshake', payload: { data: toBase64Url(initiation.message) }, split });
+    const keyed = await this.wait(
+      'Noise message 2',
+      answered,
+      this.within('handshake', first ? OPENING_MS : ANSWER_MS),
+    );
+    stopListening();
+    return keyed ?? conclude('unanswered');
+  }
+}

@@ -1,0 +1,215 @@
+import { clip, isObject, type WaitOptions } from 'wireproof';
+import { type Inbound, serverTime } from '../protocol/codec.ts';
+import type { Psk } from '../protocol/keys.ts';
+import {
+  type Activity,
+  CONTROLLER_COMMANDS,
+  fieldsOf,
+  isPairingMessage,
+  offersUnpairedAccess,
+  type Payload,
+  type Role,
+  rolesIn,
+  SOURCE_CODECS,
+  STATE_ROLES,
+  SUPPORT_ROLES,
+  versioned,
+} from '../protocol/messages.ts';
+import { ANSWER_MS, Channel, OPENING_MS } from './channel.ts';
+
+export const SERVER_NAME = 'wireproof';
+export const GROUP = { group_id: 'wireproof', group_name: 'wireproof' };
+/** Without seeking, which needs a track of known length. */
+export const CONTROLS = {
+  supported_commands: CONTROLLER_COMMANDS.filter((command) => !command.startsWith('seek')),
+  volume: 50,
+  muted: false,
+  repeat: 'off',
+  shuffle: false,
+};
+/** Stands in for a proof that the client is still there, where it cannot be asked for one. */
+const QUIET_MS = 300;
+
+/** One connection as a server keeps it: what the client has said, what is active, and the clock that we serve. */
+export class Client extends Channel {
+  hello: Payload | undefined;
+  /** The reason that the client gave for leaving. */
+  goodbye: string | undefined;
+  activities: Activity[] = [];
+  roles: Role[] = [];
+  /** Pairing activations since the latest handshake. */
+  pairingIndex = 0;
+  /** Undefined until the first client/state. */
+  available: boolean | undefined;
+  /** The latest object of each role since it was activated. */
+  readonly state: Partial<Record<Role, Payload>> = {};
+  /** Whether a re-handshake may serve as a probe. */
+  rekeys = true;
+  /** Whether we have told it the time on this connection. */
+  synchronized = false;
+  #activated = false;
+  /** From each handshake until its activation nothing else may be sent, so clock requests wait here. */
+  #heldTimes: Payload[] | undefined = [];
+  readonly #watchers = new Set<() => void>();
+
+  constructor(...args: ConstructorParameters<typeof Channel>) {
+    super(...args);
+    this.peer.onMessage((message) => {
+      if (!this.isKeyed) return this.clientId !== '';
+      this.#learn(message);
+      for (const watcher of this.#watchers) watcher();
+      return !isPairingMessage(message.type);
+    });
+  }
+
+  get offersUnpairedAccess(): boolean {
+    return offersUnpairedAccess(this.hello ?? {});
+  }
+
+  /** Whether playback may be declared. After a fallback it may not, since we hold a record that the client lacks. */
+  get mayPlay(): boolean {
+    return this.psk.category === 'lt' || (this.offersUnpairedAccess && !this.fellBack);
+  }
+
+  /** The roles that it lists and that a server may activate. */
+  get offeredRoles(): Role[] {
+    return rolesIn(this.hello?.supported_roles).filter((role) => !SUPPORT_ROLES.includes(role) || this.support(role));
+  }
+
+  support(role: Role): Payload | undefined {
+    const support = this.hello?.[`${versioned(role)}_support`];
+    return isObject(support) ? support : undefined;
+  }
+
+  pairMethod(method: string): Payload | undefined {
+    const descriptor = fieldsOf(this.hello?.supported_pair_methods)[method];
+    return isObject(descriptor) ? descriptor : undefined;
+  }
+
+  /** Waits until what the client has said makes a condition true. */
+  async until(what: string, condition: () => unknown, options: WaitOptions): Promise<boolean> {
+    let watcher = (): void => {};
+    const met = new Promise<true>((resolve) => {
+      watcher = () => void (condition() && resolve(true));
+    });
+    this.#watchers.add(watcher);
+    watcher();
+    return Boolean(await this.wait(what, met, options).finally(() => this.#watchers.delete(watcher)));
+  }
+
+  /** Collects the client's messages from now on, up to a number that no trial needs. */
+  collect(matches: (message: Inbound) => boolean): Inbound[] {
+    const collected: Inbound[] = [];
+    this.peer.onMessage((message) => {
+      if (collected.length < 64 && matches(message)) collected.push(message);
+      for (const watcher of this.#watchers) watcher();
+    });
+    return collected;
+  }
+
+  async exchangeHellos(languages?: string[]): Promise<boolean> {
+    await this.catchUp();
+    this.send('server/hello', {
+      name: SERVER_NAME,
+      languages,
+      'source@v1_support': { supported_codecs: SOURCE_CODECS },
+    });
+    await this.until('client/hello', () => this.hello, this.within('hello', OPENING_MS));
+    await this.catchUp();
+    return Boolean(this.hello) && this.isOpen;
+  }
+
+  /** Sends server/activate and all that a server owes after it. */
+  activate(activities: Activity[], roles: Role[], pairing?: Payload, deliberate?: string): void {
+    const added = roles.filter((role) => !this.roles.includes(role));
+    for (const role of added) this.state[role] = undefined;
+    this.activities = activities;
+    this.roles = roles;
+    if (pairing) this.pairingIndex++;
+    this.peer.mailbox.drain();
+    this.send('server/activate', { activities, active_roles: roles.map(versioned), pairing }, deliberate);
+    if (!this.#activated) this.send('group/update', { playback_state: 'stopped', ...GROUP });
+    this.#activated = true;
+    const timestamp = serverTime();
+    const states: Partial<Record<Role, Payload>> = {
+      controller: CONTROLS,
+      metadata: { timestamp },
+      color: { timestamp },
+    };
+    const owed = added.filter((role) => states[role]).map((role) => [role, states[role]]);
+    if (owed.length > 0) this.send('server/state', Object.fromEntries(owed));
+    this.releaseClock();
+  }
+
+  /** Keeps back the answers to client/time. Their timestamps account for the delay. */
+  holdClock(): void {
+    this.#heldTimes ??= [];
+  }
+
+  releaseClock(): void {
+    const held = this.#heldTimes ?? [];
+    this.#heldTimes = undefined;
+    for (const request of held) this.#tellTime(request);
+  }
+
+  /** Waits for the states that the latest activation calls for, and gives the roles whose object never came. */
+  async awaitState(): Promise<Role[] | undefined> {
+    const missing = (): Role[] => this.roles.filter((role) => STATE_ROLES.includes(role) && !this.state[role]);
+    if (this.roles.length === 0) return [];
+    if (!(await this.until('client/state', () => this.available !== undefined, this.within('state', OPENING_MS))))
+      return undefined;
+    await this.until('the state of each role', () => missing().length === 0, this.within('role-state', OPENING_MS));
+    return missing();
+  }
+
+  /** A re-handshake, up to the activation that has to follow it. */
+  async rekey(psk: Psk, split?: (message: Buffer) => Buffer[]): Promise<boolean> {
+    this.holdClock();
+    this.pairingIndex = 0;
+    if (!(await this.handshake(psk, { split }))) return false;
+    await this.catchUp();
+    return this.isOpen;
+  }
+
+  /**
+   * Shows that the client has handled all that we sent and is still there. Sendspin has one request that every client
+   * must answer in order: a re-handshake. A pong would not do, since a WebSocket library sends it by itself.
+   */
+  async probe(split?: (message: Buffer) => Buffer[]): Promise<boolean> {
+    if (!this.isOpen) return false;
+    if (!this.rekeys) {
+      await this.wait('a late close', this.peer.ended, { timeoutMs: QUIET_MS });
+      await this.catchUp();
+    } else if (await this.rekey(this.psk, split)) this.activate(this.activities, this.roles);
+    if (this.isOpen) this.scope.observe('alive', { conn: this.id });
+    return this.isOpen;
+  }
+
+  /** Waits for the client to close. One that still answers a probe gets only a moment more. */
+  async awaitClose(): Promise<void> {
+    const answers = this.rekeys && (await this.probe());
+    await this.peer.closed('the close', this.within('close', answers ? 1000 : ANSWER_MS));
+  }
+
+  #learn({ type, payload }: Inbound): void {
+    if (type === 'client/hello') this.hello ??= payload;
+    else if (type === 'client/time') {
+      const request = { client_transmitted: payload.client_transmitted, server_received: serverTime() };
+      if (this.#heldTimes) this.#heldTimes.push(request);
+      else this.#tellTime(request);
+    } else if (type === 'client/state') {
+      this.available = payload.available !== false;
+      for (const role of this.roles) if (role in payload) this.state[role] = fieldsOf(payload[role]);
+    } else if (type === 'client/goodbye') {
+      this.goodbye = clip(String(payload.reason), 100);
+      this.peer.close();
+    }
+  }
+
+  #tellTime(request: Payload): void {
+    const client_transmitted = Math.round(Number(request.client_transmitted));
+    if (!Number.isFinite(client_transmitted)) return;
+    this.synchronized = true;
+    this.send('server/time', { ...request, client_transmitted, server_transmitted: serverTime() });
+  }
+}

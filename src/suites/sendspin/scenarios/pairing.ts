@@ -1,0 +1,226 @@
+import type { Scenario, Scope } from 'wireproof';
+import { SENTINEL } from '../protocol/keys.ts';
+import { fieldsOf, itemsOf, type Payload } from '../protocol/messages.ts';
+import { FLOWS, type Flow, STATIC_DIGITS, WINDOW_ATTEMPTS } from '../protocol/pairing.ts';
+import { acquaint, pairByToken, pairingPsk } from './access.ts';
+import { Attempt } from './attempt.ts';
+import type { Client } from './client.ts';
+import { enterSecret } from './entry.ts';
+import { LANGUAGE, question, SPOKEN } from './questions.ts';
+import type { ConnectOptions, Session } from './session.ts';
+import { askSenses, NotApplicable, scenario, trial } from './trial.ts';
+
+const LANGUAGES = { de: 'German', es: 'Spanish', fr: 'French', it: 'Italian', nl: 'Dutch' };
+/** A minute more than the attempt timeout that the specification recommends. */
+const IDLE_ATTEMPT_MS = 180_000;
+/** Refusals of an entered code after which a slip of the finger is no longer the likely cause. */
+const MOST_REFUSALS = 3;
+
+type CodeFlow = Exclude<Flow, 'token'>;
+
+const descriptorOf = (hello: Payload | undefined, flow: Flow): unknown =>
+  fieldsOf(hello?.supported_pair_methods)[FLOWS[flow].method];
+
+function offers(hello: Payload | undefined, flow: Flow): boolean {
+  const { format } = FLOWS[flow];
+  const descriptor = descriptorOf(hello, flow);
+  return format ? itemsOf(fieldsOf(descriptor).formats).includes(format) : descriptor !== undefined;
+}
+
+/** Whichever way of pairing by a code the client offers now. */
+export async function offeredCodeFlow(session: Session, scope: Scope): Promise<CodeFlow> {
+  await acquaint(session, scope);
+  const flow = (['digits', 'qr', 'static'] as const).find((one) => offers(session.hello, one));
+  if (!flow) throw new NotApplicable('The client offers no pairing code.');
+  return flow;
+}
+
+/** A Sentinel connection that offers the flow. A client that offers the other code method may be switched over. */
+async function connectOffering(
+  session: Session,
+  scope: Scope,
+  flow: CodeFlow,
+  options?: ConnectOptions,
+): Promise<Client> {
+  await acquaint(session, scope);
+  const other = descriptorOf(session.hello, flow === 'static' ? 'digits' : 'static');
+  const switchable = other !== undefined && !session.declinedSwitches.has(FLOWS[flow].method);
+  if (!offers(session.hello, flow) && switchable) {
+    const switched = await scope.prompter.confirm(
+      question(flow === 'static' ? 'offer-static-code' : 'offer-dynamic-code'),
+    );
+    if (switched) (await session.connect(scope, { psk: SENTINEL })).peer.close();
+    else session.declinedSwitches.add(FLOWS[flow].method);
+  }
+  if (!offers(session.hello, flow))
+    throw new NotApplicable(`The client does not offer ${Object.values(FLOWS[flow]).join(' with ')}.`);
+  return session.connect(scope, { psk: SENTINEL, ...options });
+}
+
+/** Another code of the same form. */
+function wrongCode(code: Buffer): Buffer {
+  const wrong = Buffer.from(code);
+  wrong[0] = code.readUInt8(0) ^ 1;
+  return wrong;
+}
+
+async function pairWithToken(session: Session, scope: Scope): Promise<void> {
+  await acquaint(session, scope);
+  session.pairingPsks.clear();
+  await trial(scope, 'pairing', {}, async () => {
+    const psk = await pairingPsk(session, scope);
+    if (psk === 'skipped') scope.skip('No pairing token was entered. In CI, give it through --hook.');
+    if (psk === 'unusable') return;
+    const client = await session.connect(scope, { psk: SENTINEL });
+    if (!(await pairByToken(session, client, psk))) return;
+    scope.observe('paired-activation', {});
+    client.activate(['playback'], session.usualRoles(client));
+    await session.awaitState(client);
+    await client.catchUp();
+  });
+}
+
+async function askAboutSpeech(scope: Scope, language: string): Promise<void> {
+  const spoken = await askSenses(scope, 'spoken', {
+    id: 'code-spoken',
+    choices: SPOKEN,
+    expected: SPOKEN[0],
+    about: 'the code',
+  });
+  if (spoken === undefined || spoken === 'not spoken') return;
+  const answer = await scope.prompter.askChoice({
+    ...question('code-language', `The server asked for ${language}.`),
+    choices: LANGUAGE,
+  });
+  const sensed = { name: 'language', about: language, expected: LANGUAGE[0], by: scope.prompter.answeredBy };
+  // A client that does not know the language may fall back, which shows nothing either way.
+  scope.observe('sensed', { ...sensed, answer: answer === LANGUAGE[2] ? null : (answer ?? null) });
+}
+
+/** Rounds until a code is confirmed. A dynamic code is first tried wrong on purpose. */
+async function runRounds(reconnect: () => Promise<Client>, first: Attempt): Promise<void> {
+  const { session, flow } = first;
+  const { scope } = first.client;
+  let attempt = first;
+  let wrongFirst = flow !== 'static';
+  let earlier: Buffer | undefined;
+  let lead: string | undefined;
+  for (let refusals = 0; ; ) {
+    await attempt.showCode();
+    const code = await enterSecret(scope, flow, lead);
+    if (code === 'skipped') return scope.skip('No pairing code was entered. In CI, give it through --hook.');
+    if (code === 'unreadable') return;
+    const repeated = earlier?.equals(code);
+    if (earlier && flow === 'digits') {
+      const slipPossible = !repeated && scope.prompter.answeredBy === 'present';
+      scope.observe(
+        'code-kept',
+        slipPossible ? negated(await scope.prompter.confirm(question('code-changed'))) : Boolean(repeated),
+      );
+    }
+    const answer = await attempt.tryCode(wrongFirst ? wrongCode(code) : code, wrongFirst);
+    if (answer === 'confirm') {
+      if (await attempt.finish()) attempt.client.activate([], []);
+      return attempt.client.catchUp();
+    }
+    if (!wrongFirst && answer === 'broken') return;
+    if (!wrongFirst && (repeated || ++refusals === MOST_REFUSALS)) return void attempt.verified('server_kc', false);
+    lead = wrongFirst
+      ? 'A wrong code was tried on purpose, and the right one is next.'
+      : 'The client refused that code.';
+    wrongFirst = false;
+    earlier = answer === 'retry' || flow === 'static' ? code : undefined;
+    if (answer === 'retry') continue;
+    attempt = new Attempt(session, attempt.client.isOpen ? attempt.client : await reconnect(), flow);
+    if (!(await attempt.begin())) return;
+  }
+}
+
+const negated = (answer: boolean | undefined): boolean | null => (answer === undefined ? null : !answer);
+
+async function pairWithCode(session: Session, scope: Scope, flow: CodeFlow): Promise<void> {
+  const [tag, language] = scope.random.pick(Object.entries(LANGUAGES));
+  const connect = (): Promise<Client> => connectOffering(session, scope, flow, { languages: [tag, 'en'] });
+  let client = await connect();
+  const channels = itemsOf(client.pairMethod('dynamic_pairing_code')?.out_channels);
+  let windowShut: true | undefined;
+  if (flow === 'static') {
+    // A connection that has not been activated lasts only 30 s, and a person may take longer.
+    client.activate([], []);
+    windowShut = await scope.prompter.instruct(question('window-shut'));
+    if (!client.isOpen) client = await connect();
+  }
+  const began = await trial(
+    scope,
+    'pairing',
+    { windowShut, displayed: flow === 'static' || channels.includes('display') },
+    async () => {
+      const attempt = new Attempt(session, client, flow);
+      if (!(await attempt.begin())) return false;
+      await runRounds(connect, attempt);
+      return true;
+    },
+  );
+  if (began && flow === 'digits' && channels.includes('speaker')) await askAboutSpeech(scope, language);
+}
+
+/** A running attempt by whichever code the client offers. */
+export async function runningAttempt(session: Session, scope: Scope, options?: ConnectOptions): Promise<Client> {
+  const flow = await offeredCodeFlow(session, scope);
+  const client = await session.connect(scope, { psk: SENTINEL, ...options });
+  if (!(await new Attempt(session, client, flow).begin()))
+    throw new NotApplicable('No pairing attempt could be started.');
+  return client;
+}
+
+async function cancel(session: Session, scope: Scope): Promise<void> {
+  const client = await runningAttempt(session, scope);
+  await trial(scope, 'cancel', {}, async () => {
+    client.send('pair/abort', { reason: 'user_cancelled' });
+    client.activate([], []);
+    // Unless re-handshakes are known to work, their failure would be laid at the wrong door.
+    client.rekeys = session.habits.rekeys === true;
+    await client.probe();
+  });
+}
+
+async function idle(session: Session, scope: Scope): Promise<void> {
+  await offeredCodeFlow(session, scope);
+  if (!(await scope.prompter.confirm(question('idle-attempt'))))
+    scope.skip('It takes two minutes, and runs only if you agree.');
+  const client = await runningAttempt(session, scope);
+  await trial(scope, 'idle', {}, async () => {
+    const options = { ...client.within('answer'), timeoutMs: IDLE_ATTEMPT_MS };
+    await client.peer.next('the end of the attempt', ({ type }) => type === 'pair/abort', options);
+  });
+}
+
+async function lockout(session: Session, scope: Scope): Promise<void> {
+  (await connectOffering(session, scope, 'static')).peer.close();
+  if (!(await scope.prompter.confirm(question('lockout'))))
+    scope.skip('It shuts the pairing window, and runs only if you agree.');
+  const client = await session.connect(scope, { psk: SENTINEL });
+  const refused = await trial(scope, 'wrong-codes', {}, async () => {
+    for (let tried = 0; tried < WINDOW_ATTEMPTS; tried++) {
+      const attempt = new Attempt(session, client, 'static');
+      if (!(await attempt.begin())) return false;
+      await attempt.showCode();
+      // Digits that a code cannot have, so that no guess is ever right.
+      if ((await attempt.tryCode(Buffer.alloc(STATIC_DIGITS, '-'), true)) !== 'abort') return false;
+    }
+    return true;
+  });
+  if (refused) await trial(scope, 'sixth-attempt', {}, () => new Attempt(session, client, 'static').activate());
+}
+
+export function pairingScenarios(session: Session): Scenario[] {
+  return [
+    scenario('pairing/qr', 'Pairing by a QR code', (scope) => pairWithCode(session, scope, 'qr')),
+    scenario('pairing/token', 'Pairing by the token', (scope) => pairWithToken(session, scope)),
+    scenario('pairing/digits', 'Pairing by six digits', (scope) => pairWithCode(session, scope, 'digits')),
+    scenario('pairing/cancel', 'A cancelled attempt', (scope) => cancel(session, scope)),
+    scenario('pairing/idle', 'An attempt left idle', (scope) => idle(session, scope)),
+    scenario('pairing/static', 'Pairing by the static code', (scope) => pairWithCode(session, scope, 'static')),
+    scenario('pairing/lockout', 'Five wrong static codes', (scope) => lockout(session, scope)),
+  ];
+}

@@ -1,0 +1,80 @@
+import type { Scenario, Scope } from 'wireproof';
+import { SENTINEL } from '../protocol/keys.ts';
+import { connectAsPaired, lostConnection, requirePairing } from './access.ts';
+import type { Client } from './client.ts';
+import { PlayerCommands } from './commands.ts';
+import { question } from './questions.ts';
+import type { ConnectOptions, Session } from './session.ts';
+import { scenario, trial } from './trial.ts';
+
+/** A trial of which PSK the next connection is keyed by. */
+function handshakeTrial(
+  session: Session,
+  scope: Scope,
+  name: string,
+  options?: ConnectOptions,
+): Promise<Client | undefined> {
+  return trial(scope, name, { clientId: session.clientId }, async () => {
+    const client = await session.tryToConnect(scope, options);
+    if (!client) session.giveUp(scope);
+    return client;
+  });
+}
+
+async function play(session: Session, client: Client): Promise<boolean> {
+  client.activate(['playback'], session.usualRoles(client));
+  return session.awaitState(client);
+}
+
+async function restart(session: Session, scope: Scope): Promise<void> {
+  const before = await connectAsPaired(session, scope, { expectsGoodbye: true });
+  if (!(await play(session, before))) lostConnection(before);
+  const delay = await new PlayerCommands(before).changeDelay();
+  if (session.reach.relaunch) await session.reach.relaunch();
+  else if (!(await scope.prompter.instruct(question('restart'))) || (before.isOpen && (await before.probe()))) {
+    delay?.undo(before);
+    await before.catchUp();
+    scope.skip('The client was not restarted.');
+  }
+  before.peer.close();
+  const after = await handshakeTrial(session, scope, 'after-restart');
+  if (!after?.isOpen || after.clientId !== before.clientId) return;
+  const playing = after.mayPlay || !after.offersUnpairedAccess ? after : await reconnect(session, after);
+  if (!delay || !playing.mayPlay) return;
+  await trial(scope, 'delay-after-restart', { expected: delay.value }, () => play(session, playing));
+  delay.undo(playing);
+  await playing.catchUp();
+}
+
+function reconnect(session: Session, client: Client): Promise<Client> {
+  client.peer.close();
+  return session.connect(client.scope);
+}
+
+async function unpair(session: Session, scope: Scope): Promise<void> {
+  const client = await connectAsPaired(session, scope, { expectsGoodbye: true });
+  const { psk, clientId } = client;
+  if (!(await play(session, client))) lostConnection(client);
+  await trial(scope, 'unpair', {}, async () => {
+    session.recordPairing(clientId, undefined);
+    client.send('server/unpair');
+    await client.peer.closed('client/goodbye', client.within('answer'));
+  });
+  client.peer.close();
+  await handshakeTrial(session, scope, 'after-unpair', { psk });
+}
+
+export function postPairingScenarios(session: Session): Scenario[] {
+  return [
+    scenario('post-pairing/reconnect', 'Connecting again, paired', async (scope) => {
+      await requirePairing(session, scope);
+      await handshakeTrial(session, scope, 'paired-reconnect');
+    }),
+    scenario('post-pairing/forgotten', 'A server that has forgotten the pairing', async (scope) => {
+      await requirePairing(session, scope);
+      await handshakeTrial(session, scope, 'forgotten', { psk: SENTINEL });
+    }),
+    scenario('post-pairing/restart', 'A restart of the client', (scope) => restart(session, scope)),
+    scenario('post-pairing/unpair', 'Unpairing', (scope) => unpair(session, scope)),
+  ];
+}
