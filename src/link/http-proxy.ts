@@ -18,6 +18,7 @@ export interface ProxiedMessage {
 export type ProxyHandler = (message: ProxiedMessage) => Buffer | undefined;
 
 const NOTHING = Buffer.alloc(0);
+const MOST_PIECES = 100_000;
 
 /** Reads one direction of a connection, and keeps the bytes of the current message exactly as they came. */
 class MessageReader {
@@ -86,8 +87,8 @@ class MessageReader {
   }
 
   async #fill(): Promise<boolean> {
-    if (this.#size > limits.frameBytes) {
-      this.scope.gap(`an HTTP message is longer than ${describeSize(limits.frameBytes)}`);
+    if (this.#size > limits.frameBytes || this.raw.length > MOST_PIECES) {
+      this.scope.gap(`an HTTP message has over ${describeSize(limits.frameBytes)} or ${MOST_PIECES} lines and chunks`);
       this.ended = true;
     }
     if (this.#unread.length === 0 && !this.ended) {

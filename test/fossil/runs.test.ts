@@ -84,6 +84,16 @@ describe('a pass is earned', () => {
   });
 });
 
+test.each([
+  ['cards', `'HTTP/1.0 200 OK\\nContent-Type: application/x-fossil-debug\\n\\n' + 'private\\n'.repeat(1e6)`],
+  ['header lines', `'HTTP/1.0 200 OK\\n' + 'a: b\\n'.repeat(2e5)`],
+])('a flood of %s meets a limit', async (_, reply) => {
+  const script = `require('net').createServer(s=>s.on('error',()=>{}).once('data',()=>s.end(${reply})))`;
+  const serve = [[process.execPath, '-e', `${script}.listen({port},'127.0.0.1')`]];
+  const report = await fossilWith({ init: [], commit: [], repack: [], serve }, { only: ['s5'] });
+  expect(idsWith(report, 'PASS', 'FAIL', 'TOOL_ERROR')).toEqual(['TOOL-LIMIT']);
+});
+
 test('a sandbox that would cut the subject off from fossil is refused', async () => {
   await expect(runDemo(fossilSuite, { sandbox: 'fs+net' })).rejects.toThrow('cannot reach each other');
 });

@@ -8,6 +8,9 @@ export type SyncCard = { tokens: string[]; payload?: Buffer };
 /** The cards that could be read, and why reading stopped at the last of them. */
 export type SyncMessage = { cards: SyncCard[]; fault?: string };
 
+/** For one scenario, which needs a few hundred. Reading a message stops just past it. */
+export const MAX_CARDS = 100_000;
+
 export const COMPRESSED = 'application/x-fossil';
 export const UNCOMPRESSED = 'application/x-fossil-uncompressed';
 
@@ -59,7 +62,7 @@ function payloadSize([operator, ...args]: string[]): number | undefined {
 
 export function parseCards(text: Buffer): SyncMessage {
   const cards: SyncCard[] = [];
-  for (let at = 0; at < text.length; ) {
+  for (let at = 0; at < text.length && cards.length <= MAX_CARDS; ) {
     const newline = text.indexOf(0x0a, at);
     const end = newline < 0 ? text.length : newline;
     const line = text.toString('utf8', at, end);

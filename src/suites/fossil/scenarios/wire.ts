@@ -1,7 +1,15 @@
 import { Connection, clip, type Json, type ProxiedMessage, proxyHttp, type Scope } from 'wireproof';
 import type { RecordedSync } from '../protocol/evidence.ts';
 import { Ledger, type Party } from '../protocol/ledger.ts';
-import { COMPRESSED, compress, readMessage, type SyncCard, type SyncMessage, writeCards } from '../protocol/sync.ts';
+import {
+  COMPRESSED,
+  compress,
+  MAX_CARDS,
+  readMessage,
+  type SyncCard,
+  type SyncMessage,
+  writeCards,
+} from '../protocol/sync.ts';
 import type { Server } from './notes.ts';
 
 /** A change to fossil's replies on their way to the subject. It gives nothing for a reply that it leaves alone. */
@@ -39,6 +47,7 @@ function labelOf(cards: readonly SyncCard[]): string {
 /** The recording proxies of one scenario. */
 export class Wire {
   readonly #ledger = new Ledger();
+  #cards = 0;
 
   constructor(readonly scope: Scope) {}
 
@@ -55,6 +64,9 @@ export class Wire {
         return undefined;
       }
       const message = this.#read(http);
+      this.#cards += message.cards.length;
+      if (this.#cards > MAX_CARDS) connection.gap(`more than ${MAX_CARDS} sync cards passed in one scenario`);
+      if (this.scope.stopped) return undefined;
       const changed = isReply ? route.tamper?.change(message.cards) : undefined;
       if (isReply) for (const card of message.cards) route.replied.push(card);
       const deliberate = changed ? route.tamper?.label : isReply ? undefined : route.deliberate;
