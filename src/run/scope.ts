@@ -26,6 +26,8 @@ export interface WaitOptions {
   conn?: number;
   /** Recorded with the wait, so that a check can tell which one it was. */
   facts?: JsonObject;
+  /** Recorded only if it fails, for a wait at every step whose result is recorded anyway. */
+  routine?: boolean;
 }
 
 /** A scenario's way to the world: it waits, observes and owns. All that happens in it is recorded under its id. */
@@ -79,7 +81,7 @@ export class Scope extends Owner {
     options: WaitOptions = {},
   ): Promise<Value | undefined> {
     if (this.#stop) return Promise.reject(this.#stop);
-    const { timeoutMs = this.timeoutMs, conn, facts } = options;
+    const { timeoutMs = this.timeoutMs, conn, facts, routine } = options;
     const began = performance.now();
     return new Promise((resolve, reject) => {
       const leave = (): boolean => {
@@ -90,7 +92,8 @@ export class Scope extends Owner {
       const finish = (outcome: WaitEvent['outcome'], value?: Value): void => {
         if (!leave()) return;
         if (outcome === 'timeout' && timeoutMs >= this.timeoutMs) this.timeouts++;
-        this.record({ kind: 'wait', conn, for: what, outcome, ms: Math.round(performance.now() - began), facts });
+        const ms = Math.round(performance.now() - began);
+        if (!routine || outcome !== 'met') this.record({ kind: 'wait', conn, for: what, outcome, ms, facts });
         resolve(value);
       };
       const cancelTimer = afterPendingInput(timeoutMs, () => finish('timeout'));

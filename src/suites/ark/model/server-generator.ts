@@ -46,7 +46,7 @@ function randomStep(kind: ServerStepKind, random: Random): ServerStep {
     case 'Truncated':
       return { do: kind, n: random.integer(0, 255) };
     case 'Chunk':
-      return { do: kind, n: random.pick([0, 0, 0, 0, 1, 7, 64, 254, 255]) };
+      return { do: kind, n: random.pick([0, 0, 0, 0, 7, 64, 254, 255, random.integer(1, 8)]) };
     case 'Batch':
       return { do: kind, n: random.integer(2, 5) };
     case 'Junk':

@@ -195,7 +195,7 @@ export class Driver implements Link {
   #accept(piece: Uint8Array): Answer {
     if (this.#writes !== 'a packet') this.#writes = piece.some((byte) => byte !== 0) ? 'a packet' : 'a signal';
     // A cut is placed within a whole frame, however many writes the server needs for it.
-    this.#unfinishedWrite.push(Uint8Array.from(piece));
+    this.#unfinishedWrite.push(Buffer.from(piece));
     if (piece.at(-1) !== 0) return {};
     const bytes = Buffer.concat(this.#unfinishedWrite.splice(0));
     const cut = this.#cut;

@@ -67,7 +67,9 @@ export async function playInside(
     return true;
   });
   const settle = async (turn: Promise<Returned>): Promise<boolean> => {
-    const returned = await scope.wait("the server's next read or result", Promise.race([turn, gone]));
+    const returned = await scope.wait("the server's next read or result", Promise.race([turn, gone]), {
+      routine: true,
+    });
     if (!returned) return false;
     log(scope, 'returned', { ...returned, unterminated: host.unterminated });
     summary.delivered += returned.results.filter((result) => /^Message -?\d/.test(result)).length;
