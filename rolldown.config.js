@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { defineConfig } from 'rolldown';
+import { defineConfig, rolldown } from 'rolldown';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const installedBeside = Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies });
@@ -21,6 +21,16 @@ const rawText = {
   load: {
     filter: { id: /\?raw\.js$/ },
     handler: (id) => `export default ${JSON.stringify(readFileSync(id.replace(/\?raw\.js$/, ''), 'utf8'))}`,
+  },
+};
+
+/** The script that report.html carries to play terminal replays. */
+const replayPlayer = {
+  name: 'replay-player',
+  async generateBundle() {
+    const player = await rolldown({ input: 'src/report/html/replay-player.tsx', tsconfig: './tsconfig.json' });
+    const { output } = await player.generate({ format: 'iife', minify: true });
+    this.emitFile({ type: 'asset', fileName: 'replay-player.js', source: output[0].code });
   },
 };
 
@@ -47,6 +57,6 @@ export default defineConfig({
   treeshake: {
     moduleSideEffects: (id, external) => !external && (id.includes('node_modules') || id.endsWith('.main.ts')),
   },
-  plugins: [rawText, licenceNotices],
+  plugins: [rawText, replayPlayer, licenceNotices],
   output: { dir: 'dist', cleanDir: true, chunkFileNames: 'chunk-[name]-[hash].js' },
 });

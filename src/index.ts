@@ -1,6 +1,7 @@
 // The public API: all that a suite may use. docs/writing-a-suite.md is its guide.
 
 export { type ByteDifference, byteDifference } from './data/byte-difference.ts';
+export { type Emulator, importEmulator } from './data/import-emulator.ts';
 export {
   dig,
   isObject,
@@ -17,7 +18,6 @@ export {
   paletteColour,
   type Replay,
   type ReplayEvent,
-  readCells,
   type ScreenPicture,
   screenLines,
 } from './data/screen.ts';

@@ -1,5 +1,3 @@
-import type { IBufferCell, IBufferLine, Terminal } from '@xterm/headless';
-
 /** Neighbouring cells that look alike. */
 export type ScreenRun = {
   text: string;
@@ -16,8 +14,8 @@ export type ScreenPicture = {
   cursor: { row: number; column: number } | null;
 };
 
-/** Seconds since launch, then output, input, a new size such as `80x24` or a marker, as in asciicast version 2. */
-export type ReplayEvent = [seconds: number, type: 'o' | 'i' | 'r' | 'm', data: string];
+/** Seconds since launch, then output, input or a new size such as `80x24`, as in asciicast version 2. */
+export type ReplayEvent = [seconds: number, type: 'o' | 'i' | 'r', data: string];
 export type Replay = { columns: number; rows: number; events: ReplayEvent[] };
 
 const ANSI_COLOURS = [
@@ -34,45 +32,6 @@ export function paletteColour(index: number): number {
 }
 
 export const hexColour = (colour: number): string => `#${colour.toString(16).padStart(6, '0')}`;
-
-function styleOf(cell: IBufferCell): string {
-  const words = [
-    !cell.isFgDefault() && `fg=${cell.isFgRGB() ? hexColour(cell.getFgColor()) : cell.getFgColor()}`,
-    !cell.isBgDefault() && `bg=${cell.isBgRGB() ? hexColour(cell.getBgColor()) : cell.getBgColor()}`,
-    cell.isBold() && 'bold',
-    cell.isDim() && 'dim',
-    cell.isItalic() && 'italic',
-    cell.isUnderline() && 'underline',
-    cell.isBlink() && 'blink',
-    cell.isInverse() && 'inverse',
-    cell.isInvisible() && 'invisible',
-    cell.isStrikethrough() && 'strikethrough',
-  ];
-  return words.filter(Boolean).join(' ');
-}
-
-/** The visible rows of an emulator, without the plain spaces at their ends. */
-export function readCells(terminal: Terminal): ScreenRun[][] {
-  const buffer = terminal.buffer.active;
-  const cell = buffer.getNullCell();
-  return Array.from({ length: terminal.rows }, (_, row) => {
-    const line = buffer.getLine(buffer.baseY + row) as IBufferLine;
-    const runs: ScreenRun[] = [];
-    for (let column = 0; column < terminal.cols; column += cell.getWidth() || 1) {
-      line.getCell(column, cell);
-      const style = cell.isAttributeDefault() ? '' : styleOf(cell);
-      if (runs.at(-1)?.style !== style) runs.push({ text: '', width: 0, style });
-      const run = runs.at(-1) as ScreenRun;
-      run.text += cell.getChars() || ' ';
-      run.width += cell.getWidth() || 1;
-    }
-    const last = runs.at(-1) as ScreenRun;
-    const spaces = last.style === '' ? last.text.length - last.text.trimEnd().length : 0;
-    last.text = last.text.slice(0, last.text.length - spaces);
-    last.width -= spaces;
-    return runs.filter((run) => run.text !== '');
-  });
-}
 
 export function screenLines({ rows }: ScreenPicture): string[] {
   return rows.map((runs) =>

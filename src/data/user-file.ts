@@ -10,6 +10,8 @@ import { suggestion } from './text.ts';
 /** A YAML or JSON file that a person wrote. */
 export interface UserFile {
   readonly value: unknown;
+  /** `file:line:column` of the value at a JSON Pointer, or of the nearest that is there. */
+  place(path: string): string;
   /** An error that names the file, line and column of the value at a JSON Pointer. */
   mistake(path: string, message: string): UsageError;
   /** The value as the schema gives it, or a mistake. `at` is the JSON Pointer of a part given as `value`. */
@@ -83,21 +85,24 @@ export async function openUserFile(
   syntax: 'json' | 'yaml' = /\.jsonc?$/i.test(file) ? 'json' : 'yaml',
   text: string = readUserText(file),
 ): Promise<UserFile> {
-  const refuse: Refuse = (offset, message) => {
+  const placeAt = (offset: number): string => {
     const lines = text.slice(0, offset).split(/\r\n?|\n/);
-    return new UsageError(`${file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${message}`);
+    return `${file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
   };
+  const refuse: Refuse = (offset, message) => new UsageError(`${placeAt(offset)}: ${message}`);
   const { value: root, offsetOf } = await (syntax === 'json' ? readJson : (await import('./yaml.ts')).readYaml)(
     text,
     (offset, message) => refuse(offset, message + pastingSlip(text)),
   );
-  const mistake = (path: string, message: string): UsageError => {
+  const place = (path: string): string => {
     const keys = pointerKeys(path);
     while (keys.length > 0 && offsetOf(keys) === undefined) keys.pop();
-    return refuse(offsetOf(keys) ?? 0, message);
+    return placeAt(offsetOf(keys) ?? 0);
   };
+  const mistake = (path: string, message: string): UsageError => new UsageError(`${place(path)}: ${message}`);
   return {
     value: root,
+    place,
     mistake,
     parse<Output>(schema: GenericSchema<unknown, Output>, value: unknown = root, at = ''): Output {
       const result = parseShape(schema, value);

@@ -3,6 +3,7 @@ import { printable, printableLines } from '../../data/text.ts';
 import type { Basis } from '../../judge/check.ts';
 import type { CheckResult, Finding } from '../../judge/tally.ts';
 import { frameTitle, placeOf, valueText } from '../finding-text.ts';
+import { Attachments } from './attachments.tsx';
 import { Badge, Code, SafeLink, verdictClass } from './parts.tsx';
 
 const asText = (text: string): string => printableLines(text).join('\n');
@@ -96,6 +97,7 @@ export function CheckEntry({ check, shownFrames }: { check: CheckResult; shownFr
           </details>
         ))}
         {moreFindings && <p class="quiet">and {moreFindings} more</p>}
+        <Attachments check={check} />
       </div>
     </details>
   );

@@ -6,6 +6,8 @@ import { VERDICTS } from '../../judge/check.ts';
 import type { Judgement } from '../../judge/judge.ts';
 import type { Report } from '../report.ts';
 import { troubled } from '../summary.ts';
+import attachmentStyle from './attachments.css?raw';
+import { playerScripts } from './attachments.tsx';
 import { CheckEntry } from './checks.tsx';
 import diagramStyle from './diagram.css?raw';
 import { ExplorationSection } from './exploration.tsx';
@@ -15,7 +17,10 @@ import { SafeLink, verdictClass } from './parts.tsx';
 import { ScenarioDiagram } from './traffic.tsx';
 
 // Whatever a subject wrote, the page can load nothing and run no script but its own.
-const POLICY = `default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-${createHash('sha256').update(script).digest('base64')}'`;
+function policyFor(scripts: string[]): string {
+  const hashes = scripts.map((text) => `'sha256-${createHash('sha256').update(text).digest('base64')}'`);
+  return `default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src ${hashes.join(' ')}`;
+}
 
 function Heading({ report }: { report: Report }): JSX.Element {
   const { subject, spec, summary, exitCode, tool, shard } = report;
@@ -94,6 +99,7 @@ function Page({ report, judgement }: { report: Report; judgement: Judgement }): 
   const { excerpts, header } = judgement;
   const shownFrames = new Set(excerpts.flatMap(({ rows }) => rows.map(({ seq }) => seq)));
   const quiet = report.checks.filter(({ findings }) => findings.length === 0);
+  const scripts = [script, ...playerScripts(report.checks)];
   const sections = {
     Findings: troubled(report),
     'Other checks': quiet.sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict)),
@@ -103,10 +109,10 @@ function Page({ report, judgement }: { report: Report; judgement: Judgement }): 
       <head>
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
-        <meta http-equiv="Content-Security-Policy" content={POLICY} />
+        <meta http-equiv="Content-Security-Policy" content={policyFor(scripts)} />
         <title>{printable(`${report.subject.name} · wireproof ${report.suite}`)}</title>
         <link rel="icon" href="data:," />
-        <style dangerouslySetInnerHTML={{ __html: pageStyle + diagramStyle }} />
+        <style dangerouslySetInnerHTML={{ __html: pageStyle + diagramStyle + attachmentStyle }} />
       </head>
       <body>
         <Heading report={report} />
@@ -146,7 +152,9 @@ function Page({ report, judgement }: { report: Report; judgement: Judgement }): 
             </div>
           </section>
         </main>
-        <script dangerouslySetInnerHTML={{ __html: script }} />
+        {scripts.map((text) => (
+          <script dangerouslySetInnerHTML={{ __html: text }} />
+        ))}
       </body>
     </html>
   );

@@ -1,16 +1,18 @@
 import {
   type Attachment,
+  type Basis,
   type Check,
   describeExit,
   type Fault,
-  type ObservationEvent,
   type PersonAnswer,
+  type RecordedEvent,
   type Ruling,
   type StepRow,
   type Survivor,
+  screenLines,
 } from 'wireproof';
 import type { TestSummary } from '../contract/test.ts';
-import type { CommandRun, ControlResult, ScriptResult, StepResult } from '../scenarios/results.ts';
+import type { CommandRun, ControlResult, ScriptResult, StepOutcome } from '../scenarios/results.ts';
 
 export const SURVIVORS = 'Left running';
 /** Of a longer script, the report lists the first steps and the last. The recording has them all. */
@@ -25,10 +27,13 @@ export function faultOf({ step, text, failure }: NonNullable<ScriptResult['faile
 /** What shows why a script failed. */
 export function evidenceOf({ failed, screen, tail }: ScriptResult): Attachment[] {
   const difference = failed?.failure.difference?.join('\n');
+  // A short session is all on the screen.
+  const tailAddsMore =
+    tail?.trim() && !(screen && screenLines(screen).join('\n').trim() === tail.replace(/ +$/gm, '').trim());
   return [
     ...(difference ? [{ kind: 'text', title: 'Difference', text: difference } as const] : []),
-    ...(screen ? [{ kind: 'screen', title: 'Screen', screen } as const] : []),
-    ...(tail?.trim() ? [{ kind: 'text', title: 'Output', text: tail } as const] : []),
+    ...(screen ? [{ kind: 'screen', title: 'Screen at the failure', screen } as const] : []),
+    ...(tail && tailAddsMore ? [{ kind: 'text', title: 'Last output', text: tail } as const] : []),
   ];
 }
 
@@ -39,14 +44,12 @@ function reportSurvivors(survivors: Survivor[], verdict: Ruling): void {
   if (names.length > 0) verdict.attach({ kind: 'text', title: SURVIVORS, text: names.join(', ') });
 }
 
-function judgeScript(result: ScriptResult, steps: StepRow[], at: ObservationEvent | undefined, verdict: Ruling): void {
+function attachEvidence(result: ScriptResult, steps: StepRow[], verdict: Ruling): void {
   const { failed, replay, files } = result;
-  if (failed) verdict.fail({ ...faultOf(failed), at });
-  else verdict.pass();
   // An absent step can fail after later steps have passed.
   const rows = steps.map((row): StepRow => (row.step === failed?.step ? { ...row, verdict: 'FAIL' } : row));
-  if (rows.length > 0) verdict.attach({ kind: 'steps', title: 'Steps', steps: rows });
   for (const attachment of evidenceOf(result)) verdict.attach(attachment);
+  if (rows.length > 0) verdict.attach({ kind: 'steps', title: 'Steps', steps: rows });
   if (replay) verdict.attach({ kind: 'replay', title: 'Replay', replay });
   for (const file of files)
     verdict.attach({ kind: 'file', title: file.endsWith('.log') ? 'Transcript' : 'Asciicast', file });
@@ -60,7 +63,7 @@ function judgeCommand(run: CommandRun, verdict: Ruling): void {
     expected: 'exit status 0',
     actual,
   }));
-  if (run.code !== 0 && run.tail.trim()) verdict.attach({ kind: 'text', title: 'Output', text: run.tail });
+  if (run.code !== 0 && run.tail.trim()) verdict.attach({ kind: 'text', title: 'Last output', text: run.tail });
   reportSurvivors(run.survivors, verdict);
 }
 
@@ -86,25 +89,40 @@ function judgeAnswer({ answer, question }: PersonAnswer, verdict: Ruling): void 
 
 /** The check of one assertion. Its rule is the user's own statement. */
 export function checkOf({ id, statement, file }: TestSummary, position: number): Check {
+  const basis: Basis = { level: 'CONTRACT', rule: statement, url: file };
   return {
     id,
     title: statement,
-    basis: { level: 'CONTRACT', rule: statement, url: file },
+    basis,
     // The header is redacted and scenario ids are not. The position tells apart ids that this pattern confuses.
     scenario: id.replace(/REDACTED_\d+/g, '*'),
     watch(on, verdict, { scenario }) {
       if (scenario.facts?.position !== position) return;
       const steps: StepRow[] = [];
-      let failedStep: ObservationEvent | undefined;
+      const steppedAt = new Map<number, RecordedEvent>();
+      let start: RecordedEvent | undefined;
+      on('start', (event) => {
+        start = event;
+      });
       on('observation', (event) => {
         const { name, body } = event;
         if (name === 'step') {
-          const { step, text, ms, failure } = body as StepResult;
-          if (steps.push({ step, text, ms, verdict: failure ? 'FAIL' : 'PASS' }) > LISTED_STEPS)
+          const { step, text, ms, failed } = body as StepOutcome;
+          if (steps.push({ step, text, ms, verdict: failed ? 'FAIL' : 'PASS' }) > LISTED_STEPS)
             steps.splice(LISTED_STEPS / 2, 1);
-          if (failure) failedStep = event;
+          if (failed || text.startsWith('absent')) steppedAt.set(step, event);
         }
-        if (name === 'script') judgeScript(body as ScriptResult, steps, failedStep, verdict);
+        if (name === 'script') {
+          const { failed, place = file } = body as ScriptResult;
+          if (failed)
+            verdict.fail({
+              ...faultOf(failed),
+              at: steppedAt.get(failed.step) ?? start,
+              basis: { ...basis, url: place },
+            });
+          else verdict.pass();
+          attachEvidence(body as ScriptResult, steps, verdict);
+        }
         if (name === 'command') judgeCommand(body as CommandRun, verdict);
         if (name === 'control') judgeControl(body as ControlResult, verdict);
         if (name === 'person') judgeAnswer(body as PersonAnswer, verdict);

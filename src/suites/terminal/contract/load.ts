@@ -48,7 +48,9 @@ async function readContract(file: string, source: UserFile): Promise<Test[]> {
     if (mistake) throw source.mistake(`${at}/${index}/negativeControl`, mistake);
     if (test.kind !== 'script') continue;
     const concise = at === '/tests';
-    await checkSteps(test.script.steps, concise, source, `${at}/${index}${concise ? '' : '/ptyScript'}/steps`);
+    const stepsAt = `${at}/${index}${concise ? '' : '/ptyScript'}/steps`;
+    await checkSteps(test.script.steps, concise, source, stepsAt);
+    test.placeOfStep = (step) => source.place(step > 0 ? `${stepsAt}/${step - 1}` : `${at}/${index}`);
   }
   return tests;
 }

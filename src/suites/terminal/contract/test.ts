@@ -7,6 +7,8 @@ interface Declared {
   statement: string;
   /** The contract, as the user named it. */
   file?: string;
+  /** Where a step, counted from 1, stands in that file. */
+  placeOfStep?(step: number): string;
 }
 
 export type Script = Program & { steps: Step[] };

@@ -10,9 +10,10 @@ function rgbOf(colour: number): string {
   return `rgb:${channels.join('/')}`;
 }
 
-/** Adds the answers that the emulator leaves to a window: colours, sizes in pixels and the terminal's name. */
-export function answerWindowQueries(terminal: Terminal, reply: (text: string) => void): void {
+/** Passes on the emulator's answers, and adds those that it leaves to a window: colours, sizes in pixels and the terminal's name. */
+export function answerQueries(terminal: Terminal, reply: (text: string) => void): void {
   const { parser } = terminal;
+  terminal.onData(reply);
   const colours = new Map(Object.entries(DYNAMIC_COLOURS));
   for (const first of [10, 11, 12]) {
     parser.registerOscHandler(first, (data) => {

@@ -1,16 +1,9 @@
 import type { IBufferCell, IBufferLine, Terminal } from '@xterm/headless';
-import { readCells, type ScreenPicture } from 'wireproof';
+import { type Emulator, importEmulator, type ScreenPicture } from 'wireproof';
 import { isOnlyText, shortenScrolling } from './backlog.ts';
 import type { MouseTracking } from './keys.ts';
+import { answerQueries } from './queries.ts';
 
-/** What the emulator knows and its published types leave out. It is bundled, so it cannot change under us. */
-interface Internals {
-  writeSync(data: string): void;
-  coreService: { isCursorHidden: boolean };
-  coreMouseService: { activeEncoding: string };
-  buffer: { scrollTop: number; scrollBottom: number };
-  _inputHandler: { getAttrData(): IBufferCell };
-}
 type MarkedCell = IBufferCell & { isProtected(): number };
 
 export interface Modes {
@@ -24,11 +17,11 @@ const BACKLOG_CHARACTERS = 256 * 1024;
 /** Echo is drawn as protected cells (DECSCA), which look like any other and which programs do not use. */
 const MARK_ECHO = '\x1b[1"q$&\x1b[0"q';
 
-let newEmulator: typeof import('./emulator.ts').newEmulator;
+let emulator: Emulator;
 
 /** Needed before anybody looks at a screen. Tests of plain text start sooner for not loading it. */
 export async function loadEmulator(): Promise<void> {
-  newEmulator ??= (await import('./emulator.ts')).newEmulator;
+  emulator ??= await importEmulator();
 }
 
 /** What a person would see. Plain text is only emulated when somebody looks. */
@@ -86,11 +79,7 @@ export class Screen {
   }
 
   picture(): ScreenPicture {
-    const terminal = this.#current();
-    const { cursorX, cursorY } = terminal.buffer.active;
-    const cursor = { row: cursorY + 1, column: Math.min(cursorX + 1, terminal.cols) };
-    const hidden = internals(terminal).coreService.isCursorHidden;
-    return { columns: terminal.cols, rows: readCells(terminal), cursor: hidden ? null : cursor };
+    return emulator.pictureOf(this.#current());
   }
 
   isAlternate(): boolean {
@@ -104,7 +93,7 @@ export class Screen {
       applicationCursor: modes.applicationCursorKeysMode,
       bracketedPaste: modes.bracketedPasteMode,
       mouseTracking: modes.mouseTrackingMode,
-      sgrMouse: internals(terminal).coreMouseService.activeEncoding === 'SGR',
+      sgrMouse: emulator.internalsOf(terminal).coreMouseService.activeEncoding === 'SGR',
     };
   }
 
@@ -112,7 +101,7 @@ export class Screen {
   leftovers(): string[] {
     const terminal = this.#current();
     const { modes } = terminal;
-    const { coreService, buffer, _inputHandler } = internals(terminal);
+    const { coreService, buffer, _inputHandler } = emulator.internalsOf(terminal);
     const pen = _inputHandler.getAttrData();
     const changes = {
       'the alternate screen is still shown': this.isAlternate(),
@@ -137,17 +126,15 @@ export class Screen {
 
   #current(): Terminal {
     this.#loading = undefined;
-    this.#terminal ??= newEmulator(this.#columns, this.#rows, this.#reply);
+    if (!this.#terminal) {
+      this.#terminal = emulator.newEmulator(this.#columns, this.#rows);
+      answerQueries(this.#terminal, this.#reply);
+    }
     const backlog = this.#backlog;
     this.#backlog = '';
-    // The public write costs a timer, over a millisecond, for every step.
-    if (backlog) internals(this.#terminal).writeSync(backlog);
+    if (backlog) emulator.writeNow(this.#terminal, backlog);
     return this.#terminal;
   }
-}
-
-function internals(terminal: Terminal): Internals {
-  return (terminal as unknown as { _core: Internals })._core;
 }
 
 function withoutEcho(line: IBufferLine, text: string, cell: MarkedCell): string {

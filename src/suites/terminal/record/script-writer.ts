@@ -29,6 +29,7 @@ export class ScriptWriter {
   #typed = '';
   #typedIsSecret = false;
   #lastLine = '';
+  #mode = '';
   #output = '';
   #linesBefore: string[] = [];
 
@@ -43,6 +44,7 @@ export class ScriptWriter {
   input(text: string): void {
     for (const keystroke of text.match(KEYSTROKE) ?? []) {
       if (TERMINAL_REPORT.test(keystroke)) continue;
+      if (this.#movedOn()) this.#endTyping('send', this.#output);
       if (this.#typed === '') this.#awaitWhatWasShown();
       const secret = this.#session.noticeSecret(keystroke);
       this.#typedIsSecret ||= secret;
@@ -65,6 +67,14 @@ export class ScriptWriter {
     if (exit) this.steps.push({ exit: exit.code ?? (exit.signal as NodeJS.Signals) });
   }
 
+  /** Whether the program took what was typed as a whole command, without waiting for Enter. */
+  #movedOn(): boolean {
+    const mode = `${this.#session.screen.isAlternate()} ${this.#session.pty.settings().lineMode}`;
+    const changed = mode !== this.#mode;
+    this.#mode = mode;
+    return changed || (!this.#session.screen.isAlternate() && this.#output.includes('\n'));
+  }
+
   #press(keystroke: string, pasted: string | undefined): void {
     this.#endTyping('send');
     const mouse = MOUSE_REPORT.exec(keystroke);
@@ -76,16 +86,16 @@ export class ScriptWriter {
     else this.steps.push(name ? { key: name } : { send: keystroke });
   }
 
-  #endTyping(action: 'line' | 'send'): void {
+  #endTyping(action: 'line' | 'send', answer = ''): void {
     if (this.#typed === '') return;
     const env = `SECRET_${this.secrets.length + 1}`;
     if (this.#typedIsSecret) this.secrets.push(env);
     const text = this.#typedIsSecret ? { env } : this.#typed;
     this.steps.push(action === 'line' ? { line: text } : { send: text });
-    this.#lastLine = this.#typed;
+    this.#lastLine = action === 'line' ? this.#typed : '';
     this.#typed = '';
     this.#typedIsSecret = false;
-    this.#output = '';
+    this.#output = answer;
   }
 
   #awaitWhatWasShown(): void {

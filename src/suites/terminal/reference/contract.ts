@@ -2,6 +2,8 @@ import type { Step } from '../contract/steps.ts';
 import type { Test } from '../contract/test.ts';
 
 const PROMPT: Step = { expect: 'tasks> ' };
+/** The demo's other waits are short, so that a defect shows quickly. */
+const START_SECONDS = 30;
 const BROWSE: Step[] = [{ line: 'browse' }, { screen: '> Water the plants' }];
 
 const SCRIPTS: [id: string, statement: string, steps: Step[]][] = [
@@ -42,6 +44,6 @@ export function referenceTests(run: string): Test[] {
     id: `demo.${id}`,
     statement,
     kind: 'script',
-    script: { run, steps: [PROMPT, ...steps] },
+    script: { run, steps: [{ ...PROMPT, timeout: START_SECONDS }, ...steps] },
   }));
 }

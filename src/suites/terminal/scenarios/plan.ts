@@ -6,6 +6,7 @@ import { asciicastOf, outputOf } from '../protocol/transcript.ts';
 import { runShellLine } from './command.ts';
 import { runControl } from './control.ts';
 import { type Program, runScript } from './driver.ts';
+import type { StepOutcome } from './results.ts';
 import { snapshotsIn } from './snapshots.ts';
 
 export type RunChoices = Pick<Program, 'searchFrom'> & { update?: boolean };
@@ -36,8 +37,11 @@ async function play(scope: Scope, test: Test, { update, searchFrom }: RunChoices
   const subject =
     test.kind === 'script' ? { ...test.script, searchFrom: test.script.searchFrom ?? searchFrom } : test.program;
   if (test.kind === 'script') {
-    const result = await runScript(scope, subject as Script, snapshots, (step) => scope.observe('step', step));
-    scope.observe('script', { ...result, files: result.replay ? saveEvidence(scope, test, result.replay) : [] });
+    const result = await runScript(scope, subject as Script, snapshots, ({ failure, ...step }) =>
+      scope.observe('step', { ...step, failed: failure?.cause } satisfies StepOutcome),
+    );
+    const place = result.failed && test.placeOfStep?.(result.failed.step);
+    scope.observe('script', { ...result, place, files: result.replay ? saveEvidence(scope, test, result.replay) : [] });
   } else {
     scope.observe('command', await runShellLine(scope, subject));
   }

@@ -20,14 +20,19 @@ export type Failure = {
   difference?: string[];
 };
 
-/** The body of a `step` observation. Steps are counted from 1. */
+/** Steps are counted from 1. */
 export type StepResult = { step: number; text: string; ms: number; failure?: Failure };
+
+/** The body of a `step` observation. The reason for a failure comes with the script's result. */
+export type StepOutcome = Omit<StepResult, 'failure'> & { failed?: Cause };
 
 /** The body of the `script` observation that ends every run of a script. */
 export type ScriptResult = {
   command: string;
   /** The first failure. Step 0 is the launch. */
   failed?: StepResult & { failure: Failure };
+  /** Of that step in its contract. */
+  place?: string;
   /** Missing when we ended the program. */
   exit?: PtyExit;
   survivors: Survivor[];

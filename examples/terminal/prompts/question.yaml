@@ -1,0 +1,3 @@
+tests:
+  - name: The logo is legible
+    ask: Can you read the logo?

@@ -1,0 +1,67 @@
+import { readFileSync } from 'node:fs';
+import type { JSX } from 'preact';
+import { printable, printableLines } from '../../data/text.ts';
+import type { Attachment, StepRow } from '../../judge/attachment.ts';
+import type { CheckResult } from '../../judge/tally.ts';
+import { bundledFile } from '../../package.ts';
+import { Badge } from './parts.tsx';
+import { ScreenView } from './screen.tsx';
+
+function Steps({ steps }: { steps: StepRow[] }): JSX.Element {
+  return (
+    <table class="steps">
+      {steps.map(({ step, text, verdict, ms }) => (
+        <tr>
+          <td>{step}</td>
+          <td>
+            <Badge verdict={verdict} />
+          </td>
+          <td>
+            <code>{printable(text)}</code>
+          </td>
+          <td>{ms} ms</td>
+        </tr>
+      ))}
+    </table>
+  );
+}
+
+function Content({ attachment }: { attachment: Exclude<Attachment, { kind: 'file' }> }): JSX.Element {
+  if (attachment.kind === 'text') return <pre>{printableLines(attachment.text).join('\n')}</pre>;
+  if (attachment.kind === 'steps') return <Steps steps={attachment.steps} />;
+  if (attachment.kind === 'screen') return <ScreenView screen={attachment.screen} />;
+  return <div class="replay" data-replay={JSON.stringify(attachment.replay)} />;
+}
+
+/** A failure opens on its screen, and a pass on its replay. */
+export function Attachments({ check: { attachments = [], findings } }: { check: CheckResult }): JSX.Element {
+  const hasScreen = attachments.some(({ kind }) => kind === 'screen');
+  const opens = { screen: true, replay: findings.length === 0, text: !hasScreen, steps: false };
+  const files = attachments.filter((attachment) => attachment.kind === 'file');
+  return (
+    <>
+      {attachments.map(
+        (attachment) =>
+          attachment.kind !== 'file' && (
+            <details class="attachment" open={opens[attachment.kind]}>
+              <summary>{printable(attachment.title)}</summary>
+              <Content attachment={attachment} />
+            </details>
+          ),
+      )}
+      {files.length > 0 && (
+        <p class="files">
+          {files.map(({ title, file }) => (
+            <a href={`./${encodeURIComponent(file)}`}>{printable(title)}</a>
+          ))}
+        </p>
+      )}
+    </>
+  );
+}
+
+/** The player holds a whole terminal emulator, so only a page with a replay carries it. */
+export function playerScripts(checks: readonly CheckResult[]): string[] {
+  const needed = checks.some(({ attachments }) => attachments?.some(({ kind }) => kind === 'replay'));
+  return needed ? [readFileSync(bundledFile('replay-player.js'), 'utf8')] : [];
+}

@@ -1,0 +1,95 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { load } from 'js-yaml';
+import { expect, onTestFinished, test } from 'vitest';
+import { runDemo, shellLine } from 'wireproof';
+import { terminalSuite } from '../../src/suites/terminal/index.ts';
+import { launchBrowser } from '../support/browser.ts';
+import { idsWith, ROOT, scratch, WIREPROOF, wireproof } from '../support/command.ts';
+import { judge, run } from './support.ts';
+
+test('the examples pass', async () => {
+  const folder = join(ROOT, 'examples/terminal');
+  const files = readdirSync(folder).filter((name) => /\.(yaml|json)$/.test(name));
+  const { status, stdout, report } = await wireproof([
+    'terminal',
+    '--timeout',
+    '50',
+    ...files.map((name) => join(folder, name)),
+  ]);
+  expect([status, report.summary.PASS], stdout).toEqual([0, report.checks.length]);
+});
+
+test('the reference subject passes every check', async () => {
+  expect(idsWith(await runDemo(terminalSuite, { timeout: 50 }), 'PASS')).toEqual(
+    terminalSuite.checks.map(({ id }) => id).sort(),
+  );
+});
+
+test.concurrent.for(terminalSuite.reference.defects)(
+  'the defect $name is caught',
+  async ({ name, caughtBy }, { expect }) => {
+    const report = await runDemo(terminalSuite, { defect: name, only: caughtBy });
+    expect(idsWith(report, 'FAIL', 'TOOL_ERROR')).toEqual(caughtBy);
+  },
+);
+
+test("--record turns a person's run into a contract that passes and holds no secret", async () => {
+  const cwd = scratch();
+  const program = `stty -echo; printf 'Password: '; read a; stty echo; echo; echo "got \${#a}"; exec ${shellLine([WIREPROOF[0], join(ROOT, 'dist/reference-terminal.js')])}`;
+  const person = [
+    ...[
+      { expect: 'Password: ' },
+      { send: 'Hj5Kq8Wz\r' },
+      { expect: 'tasks> ' },
+      { send: 'browse\r' },
+      { screen: 'q leaves' },
+    ],
+    ...[{ key: 'Down' }, { screen: '> Tune' }, { send: 'q' }, { expect: 'tasks> ' }, { send: 'quit\r' }],
+  ];
+  const recording = shellLine([...WIREPROOF, 'terminal', '--record', 'a.yaml', '--', 'sh', '-c', program]);
+  await run(recording, [...person, { expect: 'SECRET_1' }, { exit: 0 }, { restored: true }], { cwd });
+  expect(load(readFileSync(join(cwd, 'a.yaml'), 'utf8')).tests[0].steps).toEqual([
+    ...[
+      { expect: 'Password: ' },
+      { line: { env: 'SECRET_1' } },
+      { expect: 'got 8' },
+      { expect: 'tasks> ' },
+      { line: 'browse' },
+    ],
+    ...[{ screen: 'Arrows or a click select, q leaves' }, { key: 'Down' }, { screen: '> Tune the piano' }],
+    ...[{ send: 'q' }, { expect: 'tasks> ' }, { line: 'quit' }, { exit: 0 }],
+  ]);
+  expect(readdirSync(cwd)).toEqual(['a.yaml']);
+  const again = await wireproof(['terminal', 'a.yaml', '--timeout', '50'], { cwd, env: { SECRET_1: 'Hj5Kq8Wz' } });
+  expect(again.status, again.stdout).toBe(0);
+  expect((await wireproof(['terminal', '--record', 'a.yaml', '--', 'sh'], { cwd })).stderr).toContain('exists already');
+});
+
+test('the report shows the screen at the failure and plays the session, and markup stays text', async () => {
+  const program = `printf 'first'; read a; printf '\\033[2J\\033[H\\033[31m</div></script><img src=x>'`;
+  const steps = [{ expect: 'first' }, { line: 'go' }, { expect: 'never' }];
+  const [{ dir }, browser] = await Promise.all([
+    judge({ tests: [{ name: 'a', run: program, steps }] }),
+    launchBrowser(),
+  ]);
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  const errors = [];
+  page.on('console', (message) => errors.push(message.text())).on('pageerror', (error) => errors.push(error));
+  await page.goto(pathToFileURL(join(dir, 'report.html')).href);
+  const shown = page.locator('.attachment[open] > .screen span');
+  expect(await shown.evaluate((span) => [span.textContent, getComputedStyle(span).color])).toEqual([
+    '</div></script><img src=x>',
+    'rgb(205, 0, 0)',
+  ]);
+
+  await page.getByText('Replay', { exact: true }).click();
+  await page.locator('.replay').scrollIntoViewIfNeeded();
+  await page.getByRole('slider').fill('1');
+  expect(await page.locator('.replay .screen').textContent()).toBe('first');
+  await page.getByRole('button', { name: 'Play' }).click();
+  await page.locator('.replay .screen', { hasText: '<img src=x>' }).waitFor();
+  expect([await page.locator('img').count(), errors]).toEqual([0, []]);
+});

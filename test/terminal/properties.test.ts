@@ -1,0 +1,226 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { beforeAll, expect, test } from 'vitest';
+import { EchoTracker } from '../../src/link/pty-echo.ts';
+import { loadContracts } from '../../src/suites/terminal/contract/load.ts';
+import { shortenScrolling } from '../../src/suites/terminal/protocol/backlog.ts';
+import { plainText } from '../../src/suites/terminal/protocol/escapes.ts';
+import { LAUNCH, Output, Search } from '../../src/suites/terminal/protocol/output.ts';
+import { compilePattern, loadPatternEngine } from '../../src/suites/terminal/protocol/pattern.ts';
+import { loadEmulator, Screen } from '../../src/suites/terminal/protocol/screen.ts';
+import { maskSecrets } from '../../src/suites/terminal/protocol/secrets.ts';
+import { shellCommand } from '../../src/suites/terminal/protocol/shell.ts';
+import { formatSnapshot, snapshotDifference } from '../../src/suites/terminal/protocol/snapshot.ts';
+import { scratch } from '../support/command.ts';
+
+const settings = (numRuns) => ({
+  seed: Number(process.env.FUZZ_SEED ?? 7),
+  numRuns: Number(process.env.FUZZ_RUNS ?? numRuns),
+});
+const textOf = (parts, maxLength) =>
+  fc.array(fc.constantFrom(...parts), { maxLength, size: 'max' }).map((list) => list.join(''));
+const cuts = fc.array(fc.integer({ min: 1, max: 9 }), { minLength: 1 });
+function split(whole, sizes) {
+  const pieces = [];
+  for (let at = 0; at < whole.length; at += pieces.at(-1).length)
+    pieces.push(whole.slice(at, at + sizes[pieces.length % sizes.length]));
+  return pieces;
+}
+function pictureOf(text) {
+  const screen = new Screen(7, 3, () => {});
+  screen.feed(text, false);
+  return screen.picture();
+}
+
+beforeAll(() => Promise.all([loadEmulator(), loadPatternEngine()]));
+
+test('successive expects find each occurrence once, however the output is split', () => {
+  const output = textOf(['a', 'b', 'ab', '\r\n', '\x1b[1m', '\x1b]0;ab\x07', '\x1b]2;a\x1b\\', '\x1b(B', '世'], 80);
+  const wanted = fc.constantFrom('ab', 'a\nb', 'bab', { pattern: 'a[b世]' });
+  const property = fc.property(output, cuts, wanted, fc.boolean(), fc.boolean(), (text, sizes, sought, raw, late) => {
+    const [stream, pattern] = [new Output(), compilePattern(sought)];
+    let [count, search] = [0, new Search(stream, pattern, { raw }, LAUNCH)];
+    const consume = () => {
+      for (let end = search.advance(); end; end = search.advance())
+        [count, search] = [count + 1, new Search(stream, pattern, { raw }, end)];
+    };
+    for (const piece of split(text, sizes)) {
+      stream.add(piece, false);
+      if (!late) consume();
+    }
+    consume();
+    expect(count).toBe((raw ? text : plainText(text)).split(new RegExp(sought.pattern ?? sought)).length - 1);
+  });
+  fc.assert(property, settings(400));
+});
+
+test('a search scans each character a bounded number of times', () => {
+  const [stream, literal] = [new Output(), compilePattern('never')];
+  let scanned = 0;
+  const find = (text, from) => {
+    scanned += text.length;
+    return literal.find(text, from);
+  };
+  const search = new Search(stream, { ...literal, find }, {}, LAUNCH);
+  for (let piece = 0; piece < 2000; piece++) {
+    stream.add('x'.repeat(100), false);
+    search.advance();
+  }
+  expect(scanned).toBeLessThan(3 * 200_000);
+});
+
+test('leaving out what scrolls past leaves the same screen', () => {
+  const before = fc.constantFrom('', 'abc', '\x1b[2;3r', '\x1b[?7l', '\x1b[44mxx\x1b[3;2H', '\x1b[?1049h');
+  const text = textOf(
+    [
+      'x',
+      'word ',
+      '\r\n',
+      '\r\n',
+      '\r',
+      '\t',
+      '世',
+      '\x1b[31m',
+      '\x1b[42m',
+      '\x1b[0m',
+      '\x1b[m',
+      '\x1b[K',
+      '0123456789'.repeat(13),
+    ],
+    120,
+  );
+  const property = fc.property(before, text, fc.boolean(), (start, flood, oneLine) => {
+    const whole = oneLine ? flood.replaceAll('\r\n', '') : flood;
+    expect(pictureOf(start + shortenScrolling(whole, 7, 3))).toEqual(pictureOf(start + whole));
+  });
+  fc.assert(property, settings(100));
+});
+
+test('echo and output are separated wherever reads end, and nothing is lost', () => {
+  const line = {
+    echo: true,
+    lineMode: true,
+    caretEcho: true,
+    returnIsNewline: true,
+    newlineAddsReturn: true,
+    signalKeys: [],
+    editingKeys: [],
+  };
+  const property = fc.property(
+    fc.array(textOf(['a', 'b', '\x1b', '世'], 5), { maxLength: 6 }),
+    cuts,
+    (lines, sizes) => {
+      const seen = { true: [], false: [] };
+      const tracker = new EchoTracker((bytes, echo) => seen[echo].push(Buffer.from(bytes)));
+      tracker.typed(Buffer.from(lines.map((text) => `${text}\r`).join('')), line);
+      const echoes = lines.map((text) => `${text.replaceAll('\x1b', '^[')}\r\n`);
+      for (const piece of split(Buffer.from(echoes.map((echo) => `${echo}$ `).join('')), sizes)) tracker.read(piece);
+      expect([`${Buffer.concat(seen.true)}`, `${Buffer.concat(seen.false)}`]).toEqual([
+        echoes.join(''),
+        '$ '.repeat(lines.length),
+      ]);
+    },
+  );
+  fc.assert(property, settings(300));
+});
+
+test('a masked secret is gone and the layout stays', () => {
+  const filler = textOf(['', '\x1b[1m', '\r\n', ' \r\x1b[1m'], 1);
+  const property = fc.property(
+    fc.stringMatching(/^[A-Z]{3,30}$/),
+    fc.infiniteStream(filler),
+    cuts,
+    (secret, fillers, sizes) => {
+      const shown = `<${[...secret].map((letter) => letter + fillers.next().value).join('')}>`;
+      expect(maskSecrets(split(shown, sizes), new Set([secret]))).toEqual(split(shown.replace(/[A-Z]/g, '*'), sizes));
+    },
+  );
+  fc.assert(property, settings(200));
+});
+
+test('snapshots differ exactly when their screens do', () => {
+  const drawing = textOf(['a', ' ', '|', '世', '\r\n', '\x1b[7m', '\x1b[0m', '\x1b[?25l'], 4);
+  const property = fc.property(drawing, drawing, (one, other) => {
+    const [a, b] = [pictureOf(one), pictureOf(other)];
+    expect(snapshotDifference(formatSnapshot(a), formatSnapshot(b)).length === 0).toBe(
+      JSON.stringify(a) === JSON.stringify(b),
+    );
+  });
+  fc.assert(property, settings(100));
+});
+
+test('any contract is read, or refused with a line and a column', async () => {
+  const file = join(scratch(), 'a.yaml');
+  const key = fc.constantFrom(
+    'name',
+    'run',
+    'steps',
+    'expect',
+    'key',
+    'line',
+    'exit',
+    'pattern',
+    'env',
+    'command',
+    'id',
+    'check',
+    'op',
+    '__proto__',
+  );
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 3 },
+      fc.jsonValue({ maxDepth: 0 }),
+      fc.array(tie('value'), { maxLength: 2 }),
+      fc.dictionary(key, tie('value'), { maxKeys: 2 }),
+    ),
+  }));
+  const shaped = fc.oneof(
+    value,
+    value.map((step) => ({ tests: [{ name: 'a', run: 'a', steps: [step, { exit: 0 }] }] })),
+    value.map((item) => ({ tests: [item] })),
+  );
+  const text = fc.oneof(
+    shaped.map((item) => JSON.stringify(item)),
+    textOf(['tests:', '- ', '\n', '  ', 'a: ', '&a ', '*a', '"', '[', '{', '|', '---', '? ', '!!'], 12),
+  );
+  const property = fc.asyncProperty(text, async (content) => {
+    writeFileSync(file, content);
+    await loadContracts([file]).catch((error) =>
+      expect(`${error.name} ${error.message}`).toMatch(/^UsageError .*:\d+:\d+: /),
+    );
+  });
+  await fc.assert(property, settings(300));
+});
+
+test.each([
+  ['(?i)héllo', 'HÉLLO'],
+  ['^\\w+\\s\\d$', 'größe\u00a0٣'],
+  ['(?x) a \\d+ # digits\n b', 'a12b'],
+  ['(?P<a>x)(?<b>[\\w-]+)\\u{4e16}\\z', 'xé-世'],
+  ['(?s-u:a.b)[[:digit:]][]x]', 'a\nb1]'],
+])("Rust's pattern %j matches", (pattern, text) => {
+  expect(compilePattern({ pattern }).find(text, 0)).toEqual({ start: 0, end: text.length });
+});
+
+test.each([
+  ['vim "a; b" 2>&1', 'exec vim "a; b" 2>&1'],
+  ['cd . && a "$(b "; c")"', 'cd . && exec a "$(b "; c")"'],
+  ['cd x && A=1 ./repl\n', 'cd x && A=1 exec ./repl\n'],
+  ...[
+    'a | b',
+    'a & b',
+    'a || b',
+    'trap x EXIT; a',
+    'a; exit 3',
+    'a $(b $(c); d)',
+    'f() { a; }; f',
+    'a # ; b',
+    'cat <<E\nb\nE',
+    'a;',
+    'if a; then b; fi',
+  ].map((line) => [line, line]),
+])('the shell line %j runs as %j', (line, expected) => {
+  expect(shellCommand(line)).toEqual(['/bin/sh', '-c', expected]);
+});
