@@ -8,7 +8,7 @@ import type { AnySuite } from '../run/suite.ts';
 
 /** The built-in suites. Each is loaded only when it is used. */
 export const SUITES: Record<string, { summary: string; load(): Promise<{ default: AnySuite }> }> = {
-  // One entry each, as in: mcp: { summary: 'judge an MCP server or client', load: () => import('../suites/mcp/index.ts') },
+  mcp: { summary: 'judge an MCP server or client', load: () => import('../suites/mcp/index.ts') },
   sendspin: { summary: 'judge a Sendspin client', load: () => import('../suites/sendspin/index.ts') },
   ark: { summary: 'judge an Ark wire server or client', load: () => import('../suites/ark/index.ts') },
   terminal: {

@@ -4,7 +4,7 @@ import { createContext, Script } from 'node:vm';
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { entriesAt, type JsonPath, listAt, textAt } from './json.ts';
+import { entriesAt, type JsonPath, listAt, pathOfPointer, textAt } from './json.ts';
 import { at, isObject, type JsonObject } from './jsonrpc.ts';
 import type { Revision } from './revisions.ts';
 
@@ -76,13 +76,6 @@ function inAnyDialect(
     if (!outcome || next.kind === 'undecided') outcome = next;
   }
   return outcome ?? { kind: 'undecided', reason: `wireproof has no validator for the dialect ${schema.$schema}` };
-}
-
-function pathOfPointer(pointer: string): string[] {
-  return pointer
-    .split('/')
-    .slice(1)
-    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
 }
 
 function invalid([error]: ErrorObject[], suffix = ''): SchemaOutcome {

@@ -1,0 +1,166 @@
+/** Each request has one id and gets one response, and nothing else gets any. */
+import { show } from 'wireproof';
+import { BoundedMap } from '../../interpret/bounded.ts';
+import { isWork } from '../../interpret/silence.ts';
+import type { Unanswered } from '../../interpret/topics.ts';
+import { ErrorCode, idKey, isId } from '../../protocol/jsonrpc.ts';
+import { ABSENT } from '../../protocol/probes.ts';
+import { eraOf } from '../../protocol/revisions.ts';
+import { expectError, nameOf } from '../outcome.ts';
+import { defineRule, JSON_RPC, type McpCheck, perSession } from '../rule.ts';
+
+/** Silence that a more particular check reports. */
+function isAnothersSilence({ request, isProvoked }: Unanswered): boolean {
+  const isInBatch = request.root.length > 0;
+  return Boolean(
+    isProvoked || isInBatch || request.wasSplit || ['initialize', 'subscriptions/listen'].includes(request.method),
+  );
+}
+
+export const pairingChecks: McpCheck[] = [
+  defineRule({
+    id: 'mcp.jsonrpc.request-id-unique',
+    title: 'Request ids are not used again',
+    level: 'MUST NOT',
+    rule: 'A sender uses no id twice in a session or, from 2026-07-28, while its first use is unanswered.',
+    source: 'basic#requests',
+    watch(on, verdict) {
+      const usedIn = perSession(() => new BoundedMap<string, true>());
+      on('request', (request) => {
+        const { session, sender, method, id } = request;
+        if (method === 'initialize') usedIn(request).clear();
+        const earlier = session.open[sender].get(idKey(id));
+        // A request that HTTP turned away, or that its sender gave up, may be sent again as it was.
+        const wasTurnedAway = earlier?.http?.wasDropped || (earlier?.http?.status ?? 200) >= 300;
+        const isModern = eraOf(request.revision) === 'modern';
+        const isReused = isModern ? earlier && !earlier.cancellation : usedIn(request).has(idKey(id));
+        if (!isModern) usedIn(request).set(idKey(id), true);
+        const message = `The id of a ${method} request had been used before.`;
+        verdict.expect(!isReused || wasTurnedAway, request, () => ({
+          message,
+          expected: 'a new id',
+          actual: id,
+          path: ['id'],
+        }));
+      });
+    },
+  }),
+  defineRule({
+    id: 'mcp.jsonrpc.response-id',
+    title: 'A response has the very id of its request',
+    level: 'MUST',
+    rule: 'A response carries the same id as the request that it answers, with the same type.',
+    source: 'basic#responses',
+    hint: 'Keep the id as the JSON value that arrived, and copy it. Ids may be strings, zero, negative or very large.',
+    watch(on, verdict) {
+      on('answer', (answer) => {
+        const { id } = answer.body;
+        const expected = answer.request.id;
+        const written = answer.facts.numbers?.['/id'];
+        const isFloat = written && /[.e]/i.test(written) && !answer.request.facts.numbers?.['/id'];
+        if (id === expected && !isFloat) return verdict.pass();
+        const fault = { expected, actual: written ?? id, path: ['id'] };
+        if (id !== expected)
+          return verdict.fail(answer, { ...fault, message: `A ${typeof expected} id was answered as a ${typeof id}.` });
+        const basis = {
+          level: 'SHOULD NOT',
+          rule: 'A numeric id has no fractional part.',
+          url: `${JSON_RPC}#request_object`,
+        } as const;
+        verdict.fail(answer, { ...fault, message: 'An integer id was answered as a floating-point number.', basis });
+      });
+      on('stray', (stray) => {
+        if (stray.alreadyAnswered || stray.answersNotification) return;
+        const { id } = stray.body;
+        const message = isId(id)
+          ? 'A response has an id that no request had.'
+          : 'A response to a valid request has no id.';
+        verdict.fail(stray, {
+          message,
+          expected: stray.http?.request?.id ?? 'the id of a request',
+          actual: id,
+          path: ['id'],
+        });
+      });
+    },
+  }),
+  defineRule({
+    id: 'mcp.jsonrpc.one-response',
+    title: 'A request is answered only once',
+    level: 'MUST',
+    rule: 'Each request gets a single response.',
+    source: `${JSON_RPC}#response_object`,
+    hint: 'Look for a handler that sends an error and then carries on, or for a handler that is registered twice.',
+    watch(on, verdict) {
+      on('answer', verdict.pass);
+      on('stray', (stray) => {
+        if (!stray.alreadyAnswered) return;
+        const message = `A ${stray.alreadyAnswered} request got two responses to its id.`;
+        verdict.fail(stray, { message, expected: 'one response', actual: 'two', path: ['id'] });
+      });
+    },
+  }),
+  defineRule({
+    id: 'mcp.jsonrpc.notification-unanswered',
+    title: 'A notification gets no response',
+    level: 'MUST NOT',
+    rule: 'The receiver of a notification does not respond to it, even if it does not know the method.',
+    source: 'basic#notifications',
+    hint: 'Test for a missing id before dispatching, and above all before sending "method not found".',
+    watch(on, verdict) {
+      on(
+        'answer',
+        ({ session, request }) => (session.lastNotified?.event.seq ?? Infinity) < request.event.seq && verdict.pass(),
+      );
+      on('stray', (stray) => {
+        if (!stray.answersNotification) return;
+        const message = `The ${stray.sender} sent a response to a notification.`;
+        verdict.fail(stray, { message, expected: 'no response', actual: stray.body });
+      });
+    },
+  }),
+  defineRule({
+    id: 'mcp.jsonrpc.answered',
+    title: 'Every request is answered',
+    level: 'MUST',
+    rule: 'The receiver of a request replies with a response.',
+    source: `${JSON_RPC}#response_object`,
+    hint: 'Answer what cannot be served with an error. A request is any message with an id, also 0 or "".',
+    watch(on, verdict) {
+      on('answer', verdict.pass);
+      on('unanswered', (silence) => {
+        const { request, why, instead, excuse } = silence;
+        if (isAnothersSilence(silence)) return;
+        if (excuse) return verdict.skip(excuse);
+        const isPlainId = typeof request.id === 'number' && request.id > 0 && request.id < 1e6;
+        const what = isPlainId ? nameOf(request) : `${nameOf(request)} with the id ${show(request.id)}`;
+        const fault = { message: `${what} got no response: ${instead}.`, expected: 'a response', actual: instead };
+        if (why === 'exit')
+          verdict.fail(silence, { ...fault, hint: 'Its last lines on stderr are shown with the exit.' });
+        else if (why !== 'timeout' || !isWork(request)) verdict.fail(silence, fault);
+        // No rule bounds how long real work may take.
+        else
+          verdict.fail(silence, {
+            ...fault,
+            basis: { level: 'ROBUSTNESS' },
+            hint: 'If it is only slow, raise --timeout.',
+          });
+      });
+    },
+  }),
+  defineRule({
+    id: 'mcp.jsonrpc.unknown-method',
+    title: 'An unknown method gets error -32601',
+    level: 'SHOULD',
+    rule: 'A request for a method that does not exist gets the error "method not found", -32601.',
+    source: `${JSON_RPC}#error_object`,
+    watch: (on, verdict) =>
+      on('answer', (answer) => {
+        if (answer.request.method !== ABSENT.method) return;
+        // To claim success for a call that cannot have run is worse than a wrong code.
+        const rule = 'A call that fails is answered with an error.';
+        const basis = answer.result && ({ level: 'MUST', rule, url: `${JSON_RPC}#response_object` } as const);
+        expectError(verdict, answer, 'A method that does not exist', [ErrorCode.methodNotFound], { basis });
+      }),
+  }),
+];

@@ -1,0 +1,50 @@
+/** Wording and tests that many checks share. */
+import { type On, show } from 'wireproof';
+import type { Answer, Request, Topics } from '../interpret/topics.ts';
+import { textAt } from '../protocol/json.ts';
+import { at } from '../protocol/jsonrpc.ts';
+import type { Fault, Judging } from './rule.ts';
+
+/** A request as a sentence names it: its method, and the tool or prompt that it is for. */
+export function nameOf({ method, params }: Request): string {
+  const name = textAt(params, 'name');
+  return name === undefined ? method : `${method} of ${show(name, 80)}`;
+}
+
+export function outcomeOf({ result, code }: Answer): string {
+  if (!result) return `error ${code}`;
+  return result.isError === true ? 'a result with isError' : 'a result';
+}
+
+/** Expects a refusal with one of these codes. `what` names the request, as the subject of a sentence. */
+export function expectError(
+  verdict: Judging,
+  answer: Answer,
+  what: string,
+  codes: number[],
+  more?: Partial<Fault>,
+): void {
+  verdict.expect(answer.code !== undefined && codes.includes(answer.code), answer, () => ({
+    message: `${what} got ${outcomeOf(answer)}.`,
+    expected: `error ${codes.join(' or ')}`,
+    actual: outcomeOf(answer),
+    path: answer.result ? ['result'] : ['error', 'code'],
+    ...more,
+  }));
+}
+
+/** Sees the answers to the requests that we broke in this way. */
+export function onBreach(on: On<Topics>, breach: string, handler: (answer: Answer) => void): void {
+  on('answer', (answer) => answer.request.event.deliberate === breach && handler(answer));
+}
+
+export const HOW_TO_CALL = 'Name one with --call NAME or --call \'NAME={"argument": 1}\'.';
+
+/** Leaves a check undecided, with the way to decide it, when the run could call none of the server's tools. */
+export function needsCalls(on: On<Topics>, verdict: Judging): void {
+  on('observation', ({ name, body }) => {
+    if (name !== 'calls' || at(body, 'listed') === 0 || at(body, 'allowed') !== 0) return;
+    const why = `No tool declares both readOnlyHint: true and openWorldHint: false, so none was called. ${HOW_TO_CALL}`;
+    verdict.skip(at(body, 'mayCall') ? why : 'No tool was called. Run without --no-calls to decide this.');
+  });
+}

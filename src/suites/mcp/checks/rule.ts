@@ -1,0 +1,107 @@
+/** Declares a check of this suite: for whom and for which revisions it holds, and where each revision states it. */
+import { type Basis, type Check, type Json, type JudgeContext, type On, pointer, type Ruling } from 'wireproof';
+import type { Fact, Session, Settings, Topics } from '../interpret/topics.ts';
+import type { JsonPath } from '../protocol/json.ts';
+import type { Role } from '../protocol/methods.ts';
+import { type Era, eraOf, NEWEST, REVISIONS, type Revision, specUrl } from '../protocol/revisions.ts';
+
+export interface Fault {
+  message: string;
+  expected?: unknown;
+  actual?: unknown;
+  /** The faulty field, within the message. */
+  path?: JsonPath;
+  /** The faulty part of an HTTP frame's facts, such as `['status']`. */
+  fact?: JsonPath;
+  hint?: string;
+  /** Where this finding is lighter than its check, or rests on another rule. */
+  basis?: Partial<Basis>;
+}
+
+export interface Judging extends Pick<Ruling, 'pass' | 'skip' | 'notApplicable' | 'toolError'> {
+  fail(evidence: Fact, fault: Fault): void;
+  expect(kept: unknown, evidence: Fact, fault: () => Fault): void;
+}
+
+export interface Rule {
+  id: string;
+  title: string;
+  level: Basis['level'];
+  /** In our own words. */
+  rule: string;
+  /** A section such as `server/tools#error-handling`, one for each era, or the URL of another document. */
+  source: string | Record<Era, string>;
+  /** Whom it binds. Both, unless given. */
+  role?: Role;
+  since?: Revision;
+  until?: Revision;
+  /** Earlier revisions say SHOULD. */
+  mustSince?: Revision;
+  hint?: string;
+  /** Sees only the facts of its role and revisions. */
+  watch(on: On<Topics>, verdict: Judging, context: JudgeContext<Settings>): void;
+}
+
+export interface McpCheck extends Check<Topics, Settings> {
+  role?: Role;
+}
+
+export const LEGACY = { until: NEWEST.legacy } as const;
+export const MODERN = { since: NEWEST.modern } as const;
+export const JSON_RPC = 'https://www.jsonrpc.org/specification';
+
+function basisOf({ level, rule, source, mustSince }: Rule, revision: Revision): Basis {
+  const section = typeof source === 'string' ? source : source[eraOf(revision)];
+  const url = section.startsWith('https:') ? section : specUrl(revision, section);
+  return { level: mustSince && revision < mustSince ? 'SHOULD' : level, rule, url };
+}
+
+function judgingFor(declared: Rule, verdict: Ruling): Judging {
+  const fail: Judging['fail'] = (evidence, { path, fact, expected, actual, basis, ...fault }) => {
+    const { event, request, revision, isProvoked } = evidence;
+    const root = 'root' in evidence ? (evidence.root as JsonPath) : [];
+    const marked = fact ? pointer('facts', ...fact) : path && pointer(...root, ...path);
+    const isRedacted = marked && event.secrets?.some((note) => note.path === marked || note.path === `/body${marked}`);
+    if (isRedacted && typeof actual === 'string') return verdict.skip('The value held a secret, so it was redacted.');
+    verdict.fail({
+      ...fault,
+      expected: expected as Json,
+      actual: actual as Json,
+      at: [request?.event, event],
+      path: marked,
+      basis: { ...basisOf(declared, revision), ...(isProvoked && { level: 'ROBUSTNESS' }), ...basis },
+    });
+  };
+  return { ...verdict, fail, expect: (kept, evidence, fault) => (kept ? verdict.pass() : fail(evidence, fault())) };
+}
+
+export function defineRule(declared: Rule): McpCheck {
+  const { id, title, hint, role, since = REVISIONS[0], until = NEWEST.modern } = declared;
+  const applies = ({ session, revision }: Partial<Fact>): boolean =>
+    !session || !revision || ((role ?? session.subject) === session.subject && revision >= since && revision <= until);
+  return {
+    id,
+    title,
+    hint,
+    role,
+    basis: basisOf(declared, until),
+    watch(on, verdict, context) {
+      const onApplicable: On<Topics> = (topic, handler) =>
+        on(topic, (payload) => applies(payload as Partial<Fact>) && handler(payload));
+      declared.watch(onApplicable, judgingFor(declared, verdict), context);
+    },
+  };
+}
+
+export function serverRule(declared: Omit<Rule, 'role'>): McpCheck {
+  return defineRule({ ...declared, role: 'server' });
+}
+
+/** State that a check keeps for each connection. */
+export function perSession<State>(create: () => State): (fact: Pick<Fact, 'session'>) => State {
+  const states = new WeakMap<Session, State>();
+  return ({ session }) => {
+    if (!states.has(session)) states.set(session, create());
+    return states.get(session) as State;
+  };
+}

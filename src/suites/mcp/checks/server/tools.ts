@@ -1,0 +1,302 @@
+import { type On, show } from 'wireproof';
+import { BoundedMap } from '../../interpret/bounded.ts';
+import type { Answer, Topics } from '../../interpret/topics.ts';
+import { HEADER_ANNOTATION, isHeaderToken } from '../../protocol/headers.ts';
+import { type JsonPath, listAt, objectAt, textAt } from '../../protocol/json.ts';
+import { judgeInstance, judgeSchema, visitSchemas } from '../../protocol/json-schema.ts';
+import { at, ErrorCode, type JsonObject } from '../../protocol/jsonrpc.ts';
+import { keysOf } from '../../protocol/pages.ts';
+import { ABSENT, Breach } from '../../protocol/probes.ts';
+import { judgeResult, resultsOf } from '../common/shapes.ts';
+import { isFromTypeScriptSdk1, sdkHabit, TYPESCRIPT_SDK_1 } from '../hints.ts';
+import { HOW_TO_CALL, nameOf, needsCalls, onBreach, outcomeOf } from '../outcome.ts';
+import { type McpCheck, MODERN, type Rule, serverRule } from '../rule.ts';
+
+const toolName = (tool: JsonObject): string => `the tool ${show(tool.name, 80)}`;
+
+function schemaRule(field: 'inputSchema' | 'outputSchema'): Rule['watch'] {
+  return (on, verdict) => {
+    // A list is read several times in a run, and its schemas are often alike.
+    const valid = new BoundedMap<string, true>();
+    on('tool', (tool) => {
+      const schema = objectAt(tool.value, field);
+      if (!schema) return;
+      const key = tool.revision + JSON.stringify(schema);
+      const outcome = valid.has(key) ? undefined : judgeSchema(schema, tool.revision);
+      if (outcome?.kind === 'undecided') return verdict.skip(`A schema was not judged: ${outcome.reason}.`);
+      if (outcome?.kind !== 'invalid') {
+        if (key.length < 2000) valid.set(key, true);
+        return verdict.pass();
+      }
+      const { path, problem } = outcome;
+      verdict.fail(tool, {
+        message: `The ${field} of ${toolName(tool.value)} is no valid JSON Schema: /${path.join('/')} ${problem}.`,
+        expected: 'a valid JSON Schema',
+        actual: at(schema, ...path),
+        path: [...tool.place, field, ...path],
+      });
+    });
+  };
+}
+
+/** Sees each finished call that did not fail, with the tool's definition. */
+function onSuccess(
+  on: On<Topics>,
+  handler: (answer: Answer, result: JsonObject, tool: JsonObject | undefined) => void,
+): void {
+  on('answer', (answer) => {
+    const { request, result, session } = answer;
+    if (request.method !== 'tools/call' || !result || request.event.deliberate || !Array.isArray(result.content))
+      return;
+    if (result.isError !== true) handler(answer, result, session.tools.get(textAt(request.params, 'name') ?? ''));
+  });
+}
+
+/** Sees each `x-mcp-header` in each tool, wherever in the schema it stands. */
+function onAnnotation(
+  on: On<Topics>,
+  handler: (tool: Topics['tool'], schema: JsonObject, path: JsonPath, earlier: string[]) => void,
+): void {
+  on('tool', (tool) => {
+    const earlier: string[] = [];
+    visitSchemas(tool.value.inputSchema, (schema, path) => {
+      if (!(HEADER_ANNOTATION in schema)) return;
+      handler(tool, schema, path, earlier);
+      earlier.push(`${schema[HEADER_ANNOTATION]}`.toLowerCase());
+    });
+  });
+}
+
+function annotationProblem(schema: JsonObject, path: JsonPath, earlier: string[]): string | undefined {
+  const name = schema[HEADER_ANNOTATION];
+  if (!isHeaderToken(name)) return 'is no valid header name';
+  if (earlier.includes(name.toLowerCase())) return 'is used twice';
+  if (path.length === 0 || path.some((key, index) => index % 2 === 0 && key !== 'properties'))
+    return 'is not reached through properties alone';
+  const types = [schema.type ?? []].flat();
+  return types.some((type) => ['number', 'object', 'array'].includes(`${type}`))
+    ? `is on a value of type ${types.join(' or ')}`
+    : undefined;
+}
+
+export const SOUNDS_SECRET =
+  /pass(word|phrase|wd)|secret|api[-_ ]?key|private[-_ ]?key|(access|auth|bearer|refresh|api)[-_ ]?token|card[-_ ]?number|\bcv[cv]\b/i;
+
+export const toolChecks: McpCheck[] = [
+  serverRule({
+    id: 'mcp.tools.list-shape',
+    title: "tools/list has its revision's shape",
+    level: 'MUST',
+    rule: 'tools/list gives an array of tools, each with a name and an inputSchema whose type is "object".',
+    source: 'server/tools#listing-tools',
+    watch: resultsOf('tools/list'),
+  }),
+  serverRule({
+    id: 'mcp.tools.call-shape',
+    title: "A tool's result has its revision's shape",
+    level: 'MUST',
+    rule: 'tools/call gives an array of content blocks, each of a type that the revision has.',
+    source: 'server/tools#tool-result',
+    watch(on, verdict) {
+      needsCalls(on, verdict);
+      // The refusal of a call says little about the results of real ones, so it can fail this check but not pass it.
+      on('answer', (answer) => {
+        const { method, params, event } = answer.request;
+        const isReal = at(params, 'name') !== ABSENT.name && !event.deliberate;
+        if (method === 'tools/call') judgeResult(isReal ? verdict : { ...verdict, pass: () => {} }, answer);
+      });
+    },
+  }),
+  serverRule({
+    id: 'mcp.tools.input-schema',
+    title: 'Each inputSchema is a valid JSON Schema',
+    level: 'MUST',
+    rule: "A tool's inputSchema is valid in the dialect that it declares or, from 2025-11-25, in 2020-12 if it declares none.",
+    source: 'server/tools#tool',
+    hint: 'Clients and model providers reject such a tool, and some then drop the whole server. To keep an older dialect, name it in $schema.',
+    watch: schemaRule('inputSchema'),
+  }),
+  serverRule({
+    id: 'mcp.tools.output-schema',
+    title: 'Each outputSchema is a valid JSON Schema',
+    level: 'MUST',
+    rule: "A tool's outputSchema is valid in the dialect that it declares or, from 2025-11-25, in 2020-12 if it declares none.",
+    source: 'server/tools#output-schema',
+    since: '2025-06-18',
+    watch: schemaRule('outputSchema'),
+  }),
+  serverRule({
+    id: 'mcp.tools.names',
+    title: 'Tool names are short and plain',
+    level: 'SHOULD',
+    rule: 'A tool name has 1 to 128 characters, all of them ASCII letters, digits, underscores, hyphens or dots.',
+    source: 'server/tools#tool-names',
+    since: '2025-11-25',
+    watch: (on, verdict) =>
+      on('tool', (tool) => {
+        const { name } = tool.value;
+        if (typeof name !== 'string') return;
+        const fault = { expected: '1 to 128 of A-Z a-z 0-9 _ - .', actual: name, path: [...tool.place, 'name'] };
+        verdict.expect(/^[\w.-]{1,128}$/.test(name), tool, () => ({
+          ...fault,
+          message: `The name of ${toolName(tool.value)} is not plain.`,
+        }));
+      }),
+  }),
+  serverRule({
+    id: 'mcp.tools.unique-names',
+    title: 'No two tools share a name',
+    level: 'SHOULD',
+    rule: "A tool's name identifies it, and so is unique within its server.",
+    source: 'server/tools#tool',
+    watch: (on, verdict) =>
+      on('listing', (listing) => {
+        if (listing.method !== 'tools/list' || listing.ending !== 'complete' || listing.items.length === 0) return;
+        const seen = new Set<unknown>();
+        const twice = keysOf(listing.method, listing.items).find(
+          (name) => typeof name === 'string' && seen.size === seen.add(name).size,
+        );
+        const message = `The tool ${show(twice, 80)} is listed twice.`;
+        verdict.expect(twice === undefined, listing, () => ({ message, expected: 'each name once', actual: twice }));
+      }),
+  }),
+  serverRule({
+    id: 'mcp.tools.structured-content',
+    title: "A tool's output conforms to its outputSchema",
+    level: 'MUST',
+    rule: 'A tool that has an outputSchema gives structuredContent that conforms to it.',
+    source: 'server/tools#output-schema',
+    since: '2025-06-18',
+    hint: 'Clients validate this, and turn the call into an error. A call that fails should set isError.',
+    watch(on, verdict) {
+      on(
+        'tool',
+        ({ value }) => value.outputSchema && verdict.skip(`No tool with an outputSchema gave a result. ${HOW_TO_CALL}`),
+      );
+      onSuccess(on, (answer, { structuredContent }, tool) => {
+        const schema = objectAt(tool, 'outputSchema');
+        if (!tool || !schema) return;
+        const path = ['result', 'structuredContent'];
+        const subject = `The output of ${toolName(tool)}`;
+        if (structuredContent === undefined) {
+          const message = `${subject} has no structuredContent, though it has an outputSchema.`;
+          return verdict.fail(answer, { message, expected: 'structuredContent', actual: 'none', path });
+        }
+        const outcome = judgeInstance(schema, structuredContent, answer.revision);
+        if (outcome.kind === 'valid') verdict.pass();
+        else if (outcome.kind === 'undecided') verdict.skip(`An output was not judged: ${outcome.reason}.`);
+        else if (answer.event.secrets) verdict.skip('An output held a secret, so it was redacted.');
+        else {
+          const message = `${subject} breaks its outputSchema: /${outcome.path.join('/')} ${outcome.problem}.`;
+          verdict.fail(answer, {
+            message,
+            expected: outcome.problem,
+            actual: at(structuredContent, ...outcome.path),
+            path: [...path, ...outcome.path],
+          });
+        }
+      });
+    },
+  }),
+  serverRule({
+    id: 'mcp.tools.structured-text',
+    title: 'Structured output also comes as text',
+    level: 'SHOULD',
+    rule: 'For older clients, a result with structuredContent also has it in a text block.',
+    source: 'server/tools#structured-content',
+    since: '2025-06-18',
+    // The specification's own examples put prose into that block, so any text will do.
+    watch: (on, verdict) =>
+      onSuccess(on, (answer, result) => {
+        if (result.structuredContent === undefined) return;
+        verdict.expect(
+          listAt(result, 'content').some((block) => at(block, 'type') === 'text'),
+          answer,
+          () => ({
+            message: `${nameOf(answer.request)} gave structuredContent and no text.`,
+            expected: 'a text block with the same data',
+            actual: result.content,
+            path: ['result', 'content'],
+          }),
+        );
+      }),
+  }),
+  serverRule({
+    id: 'mcp.tools.unknown-tool',
+    title: 'An unknown tool gets a protocol error',
+    level: 'SHOULD',
+    rule: 'A call of a tool that does not exist is answered with a JSON-RPC error, not with a result.',
+    source: 'server/tools#error-handling',
+    hint: "Answer with error -32602. isError is for a tool that ran and failed. The Python SDK's high-level server also answers with isError.",
+    watch: (on, verdict) =>
+      on('answer', (answer) => {
+        const { method, params, event } = answer.request;
+        if (method !== 'tools/call' || at(params, 'name') !== ABSENT.name || event.deliberate) return;
+        verdict.expect(!answer.result, answer, () => ({
+          message: `A call of a tool that does not exist got ${outcomeOf(answer)}.`,
+          expected: `error ${ErrorCode.invalidParams}`,
+          actual: outcomeOf(answer),
+          path: ['result'],
+          hint: isFromTypeScriptSdk1(answer)
+            ? sdkHabit(TYPESCRIPT_SDK_1, 'reports an unknown tool with isError')
+            : undefined,
+        }));
+      }),
+  }),
+  serverRule({
+    id: 'mcp.tools.validates-input',
+    title: "Arguments that break a tool's schema are refused",
+    level: 'ROBUSTNESS',
+    rule: 'A server validates all tool input, and so refuses a call that lacks a required argument.',
+    source: 'server/tools#security-considerations',
+    watch(on, verdict) {
+      needsCalls(on, verdict);
+      onBreach(on, Breach.badArguments, (answer) =>
+        verdict.expect(!answer.result || answer.result.isError === true, answer, () => ({
+          message: `${nameOf(answer.request)} succeeded without a required argument.`,
+          expected: 'an error, or a result with isError',
+          actual: outcomeOf(answer),
+          path: ['result'],
+        })),
+      );
+    },
+  }),
+  serverRule({
+    id: 'mcp.tools.header-annotations',
+    title: 'x-mcp-header annotations are valid',
+    level: 'MUST',
+    rule: 'An x-mcp-header is a header name, unique in its schema, on a string, integer or boolean that properties alone lead to.',
+    source: 'server/tools#x-mcp-header',
+    ...MODERN,
+    hint: 'A client over HTTP must drop such a tool from the list.',
+    watch: (on, verdict) =>
+      onAnnotation(on, (tool, schema, path, earlier) => {
+        const problem = annotationProblem(schema, path, earlier);
+        verdict.expect(!problem, tool, () => ({
+          message: `An x-mcp-header of ${toolName(tool.value)} ${problem}.`,
+          expected: 'a valid annotation',
+          actual: schema[HEADER_ANNOTATION],
+          path: [...tool.place, 'inputSchema', ...path, HEADER_ANNOTATION],
+        }));
+      }),
+  }),
+  serverRule({
+    id: 'mcp.tools.header-secrets',
+    title: 'No secret parameter is mirrored into a header',
+    level: 'SHOULD NOT',
+    rule: 'Passwords, keys and tokens are not marked with x-mcp-header, since intermediaries see headers.',
+    source: 'server/tools#x-mcp-header',
+    ...MODERN,
+    watch: (on, verdict) =>
+      onAnnotation(on, (tool, schema, path) => {
+        const actual = `${path.at(-1)} as ${schema[HEADER_ANNOTATION]}`;
+        const message = `A header of ${toolName(tool.value)} mirrors ${actual}, which sounds like a secret.`;
+        verdict.expect(!SOUNDS_SECRET.test(actual), tool, () => ({
+          message,
+          expected: 'no annotation',
+          actual,
+          path: [...tool.place, 'inputSchema', ...path],
+        }));
+      }),
+  }),
+];

@@ -1,0 +1,259 @@
+import { type Emit, type FaultEvent, type MalformedEvent, type MessageEvent, show } from 'wireproof';
+import type { HttpFacts, MessageFacts } from '../protocol/frames.ts';
+import { type JsonPath, listAt, numberAt, objectAt, textAt } from '../protocol/json.ts';
+import { at, classify, ErrorCode, type Id, idKey, isId, isObject, type JsonObject } from '../protocol/jsonrpc.ts';
+import { otherRole } from '../protocol/methods.ts';
+import { eraOf, isRevision, META, NEWEST, type Revision } from '../protocol/revisions.ts';
+import { BoundedMap } from './bounded.ts';
+import { emitHttp, HttpCalls } from './http.ts';
+import type { Answer, BadInput, Fact, HttpCall, Notification, Request, Sent, Session, Topics } from './topics.ts';
+
+type Standing = Pick<Fact, 'revision' | 'isAgreed'>;
+
+/** Tells a message with faults from a line of a JSON logger. */
+function isMeantAsMessage(value: unknown): value is JsonObject {
+  if (!isObject(value)) return false;
+  if ('jsonrpc' in value || textAt(value, 'method')?.startsWith('notifications/')) return true;
+  return 'id' in value && ('result' in value || 'error' in value || 'method' in value);
+}
+
+function legacyRevision(value: unknown): Revision | undefined {
+  return isRevision(value) && eraOf(value) === 'legacy' ? value : undefined;
+}
+
+function isModernRequest(params: unknown): boolean {
+  return at(params, '_meta', META.protocolVersion) !== undefined;
+}
+
+/** Whether a response to a modern request could only have come from a modern server. */
+function isModernAnswer({ result, code }: Answer): boolean {
+  if (code !== undefined) return code === ErrorCode.unsupportedVersion;
+  return at(result, 'resultType') !== undefined || listAt(result, 'supportedVersions').includes(NEWEST.modern);
+}
+
+/** Follows one connection: pairs responses with requests, and keeps what the two sides have agreed. */
+export class Conversation {
+  readonly session: Session;
+  /** Output that may have been meant as a response, and that a check has already been told of. */
+  lastFault = 0;
+  readonly #emit: Emit<Topics>;
+  readonly #calls = new HttpCalls();
+  /** The method of each answered request. The request itself would keep its frames in memory. */
+  readonly #answered = new BoundedMap<string, string>();
+  #badInput: BadInput | undefined;
+  /** The number of the latest request that the subject has answered. */
+  #lastAnswered = 0;
+  #lastRequest: Request | undefined;
+  /** How many of our next messages share one write. */
+  #coalesced = 0;
+  /** Our last breach, until a later request of ours is answered. */
+  #provocation: number | undefined;
+
+  constructor(session: Session, emit: Emit<Topics>) {
+    this.session = session;
+    this.#emit = emit;
+  }
+
+  factAt<Event extends Fact['event']>(event: Event): Fact & { event: Event } {
+    const { session } = this;
+    const isProvoked = this.#provocation !== undefined && session.transport !== 'http';
+    return { session, revision: session.revision ?? NEWEST.legacy, isAgreed: !!session.revision, event, isProvoked };
+  }
+
+  noteFault({ fault, facts }: FaultEvent): void {
+    if (fault === 'coalesced write') this.#coalesced = Number(facts?.messages);
+    if (fault === 'split write' && this.#lastRequest) this.#lastRequest.wasSplit = 'split';
+  }
+
+  accept(event: MessageEvent | MalformedEvent): void {
+    const { session } = this;
+    const facts: MessageFacts = event.facts ?? {};
+    const isSubjects = event.from === 'subject';
+    const isFromClient = isSubjects === (session.subject === 'client');
+    const http = facts.http === undefined ? undefined : this.#calls.follow(event, facts as HttpFacts, isFromClient);
+    if (event.deliberate && !isSubjects) {
+      this.#provocation = event.seq;
+      session.lastBreach = event;
+    }
+
+    const body = event.kind === 'message' ? event.body : undefined;
+    const isBatch = Array.isArray(body) && body.some(isMeantAsMessage);
+    if (http && !isFromClient && !this.#isMessageOver(http, body)) this.#noteRefusal(http, event);
+    else if (isBatch) {
+      if (isSubjects) this.#emit('batch', this.factAt(event));
+      for (const [index, member] of body.entries()) this.#read(event, member, [index], http);
+    } else if (event.kind === 'malformed' || body !== undefined) this.#read(event, body, [], http);
+    if (http && !session.probe) emitHttp(this.#emit, this.factAt(event), http, facts as HttpFacts);
+  }
+
+  /** The body of a refusal, or of a document beside the endpoint, is a message only if it answers the request. */
+  #isMessageOver(http: HttpCall, body: unknown): boolean {
+    const status = http.status ?? 0;
+    if (status === 200 && http.headers.accept !== 'application/json') return http.method !== 'DELETE';
+    const id = http.request?.id;
+    return isObject(body) && (status < 300 ? isMeantAsMessage(body) : id !== undefined && body.id === id);
+  }
+
+  #noteRefusal(http: HttpCall, event: MessageEvent | MalformedEvent): void {
+    if (this.#badInput?.http === http && event.kind === 'message' && isMeantAsMessage(event.body)) {
+      this.#badInput.reaction = this.#sent(event, event.body, [], http);
+    }
+  }
+
+  #sent(event: MessageEvent, body: JsonObject, root: JsonPath, http: HttpCall | undefined): Sent {
+    const { subject } = this.session;
+    const sender = event.from === 'subject' ? subject : otherRole(subject);
+    const facts = event.facts ?? {};
+    return Object.assign(this.factAt(event), { sender, body, root, facts, message: classify(body), http });
+  }
+
+  #read(event: MessageEvent | MalformedEvent, body: unknown, root: JsonPath, http: HttpCall | undefined): void {
+    const isSubjects = event.from === 'subject';
+    const sent = event.kind === 'message' && isMeantAsMessage(body) ? this.#sent(event, body, root, http) : undefined;
+    if (!isSubjects && (!sent || sent.message.kind === 'invalid')) {
+      this.#badInput = { ...this.factAt(event), http };
+      this.#provocation = event.seq;
+      this.#emit('badInput', this.#badInput);
+    } else if (!sent) {
+      this.lastFault = event.seq;
+      const text = event.kind === 'malformed' ? (event.text ?? '') : show(body, 2000);
+      this.#emit('garbage', { ...this.factAt(event), text, http });
+    } else {
+      this.session.hasSpoken ||= isSubjects;
+      if (http?.event === event) http.carries ??= sent;
+      const { message } = sent;
+      if (message.kind === 'request') this.#request(Object.assign(sent, message));
+      else if (message.kind === 'notification') this.#notification(Object.assign(sent, message));
+      else if (message.kind === 'invalid' && 'method' in sent.body) this.#tell(sent);
+      else this.#response(sent);
+    }
+  }
+
+  /** Emits the message under its general topic, and says whether its particular one should follow. */
+  #tell(sent: Sent): boolean {
+    if (this.session.probe) return false;
+    this.#emit(sent.event.from === 'subject' ? 'sent' : 'heard', sent);
+    return sent.event.from === 'subject';
+  }
+
+  #request(sent: Notification & { id: Id }): void {
+    const { session } = this;
+    const { method, params, sender, http } = sent;
+    if (sender === 'client' && method === 'initialize') session.capabilities.client = at(params, 'capabilities');
+    const isModern = sender === 'client' && isModernRequest(params);
+    const clientCapabilities = isModern ? at(params, '_meta', META.clientCapabilities) : session.capabilities.client;
+    const request: Request = Object.assign(sent, { clientCapabilities }, this.#standingOf(sent, isModern));
+    if (http?.event === sent.event) http.request ??= request;
+    if (sent.event.from === 'tool') {
+      this.#lastRequest = request;
+      if (this.#coalesced-- > 0) request.wasSplit = 'coalesced';
+    }
+    if (this.#tell(request)) this.#emit('request', request);
+    session.open[sender].set(idKey(request.id), request);
+  }
+
+  #standingOf({ method, params }: Notification, isModern: boolean): Standing | undefined {
+    if (isModern) return { revision: NEWEST.modern, isAgreed: true };
+    if (method !== 'initialize') return undefined;
+    return { revision: legacyRevision(at(params, 'protocolVersion')) ?? NEWEST.legacy, isAgreed: true };
+  }
+
+  #notification(sent: Notification): void {
+    const { session } = this;
+    if (sent.method === 'notifications/initialized' && sent.sender === 'client') session.isInitialized = true;
+    const id = sent.method === 'notifications/cancelled' ? at(sent.params, 'requestId') : undefined;
+    const cancelled = isId(id) ? session.open[sent.sender].get(idKey(id)) : undefined;
+    if (cancelled) cancelled.cancellation ??= sent;
+    if (sent.event.from === 'tool') session.lastNotified = sent;
+    if (this.#tell(sent)) this.#emit('notification', sent);
+  }
+
+  #response(sent: Sent): void {
+    const { id } = sent.body;
+    const open = this.session.open[otherRole(sent.sender)];
+    const key = isId(id) ? idKey(id) : '';
+    // An id that changed its type is still paired, so that the one fault is reported once.
+    const retyped = isId(id) && !this.#answered.has(key) ? idKey(typeof id === 'string' ? Number(id) : `${id}`) : '';
+    const request = open.get(key) ?? (id === '' ? undefined : open.get(retyped));
+    if (!request) {
+      this.#unpaired(sent, key);
+      return;
+    }
+    open.delete(idKey(request.id));
+    const result = sent.message.kind === 'result' ? (objectAt(sent.body, 'result') ?? {}) : undefined;
+    const code = sent.message.kind === 'error' ? numberAt(sent.body, 'error', 'code') : undefined;
+    const answer: Answer = Object.assign(sent, { request, result, code, isProvoked: false });
+    request.response = answer;
+    Object.assign(answer, this.#agree(answer));
+    if (answer.event.from === 'subject') {
+      this.#answered.set(idKey(request.id), request.method);
+      this.#lastAnswered = request.event.seq;
+      if (!request.event.deliberate && request.event.seq > (this.#provocation ?? 0)) this.#provocation = undefined;
+    }
+    if (!this.#tell(answer)) return;
+    this.#emit('answer', answer);
+    this.session.hasServed ||= result !== undefined;
+  }
+
+  /** Takes in what a response settles, and gives the revision that it is to be read in. */
+  #agree(answer: Answer): Standing | undefined {
+    const { session } = this;
+    const { request, result } = answer;
+    const declares =
+      request.method === 'initialize' || (request.method === 'server/discover' && isModernAnswer(answer));
+    if (result && declares) session.capabilities.server = result.capabilities;
+    if (request.method === 'initialize') {
+      const agreed = legacyRevision(result?.protocolVersion);
+      if (result) session.revision = agreed;
+      return { revision: agreed ?? request.revision, isAgreed: agreed !== undefined };
+    }
+    if (eraOf(request.revision) === 'legacy') return undefined;
+    if (isModernAnswer(answer)) session.revision ??= NEWEST.modern;
+    const isModern = session.revision === NEWEST.modern || isModernAnswer(answer);
+    return isModern ? { revision: NEWEST.modern, isAgreed: true } : { revision: NEWEST.legacy, isAgreed: false };
+  }
+
+  #unpaired(sent: Sent, key: string): void {
+    const isSecond = this.#answered.has(key);
+    const open = [...this.session.open[otherRole(sent.sender)].values()];
+    // An error about a batch or about the pieces of a write is reported by the check on those.
+    if (
+      !isSecond &&
+      sent.message.kind === 'error' &&
+      open.some(
+        ({ root, wasSplit, event }) => (root.length > 0 || wasSplit) && event.seq > (this.session.lastTimeout ?? 0),
+      )
+    )
+      return;
+    if (sent.event.from === 'subject' && this.#badInput && !isSecond && this.#mayReactTo(this.#badInput, sent)) {
+      this.#badInput.reaction ??= sent;
+      return;
+    }
+    // A resumed stream may deliver again what the client had already read.
+    if (isSecond && sent.http?.resumes) return;
+    const answersNotification = this.#answersNotification(sent, isSecond);
+    if (sent.event.from === 'subject' && !answersNotification) this.lastFault = sent.event.seq;
+    const alreadyAnswered = answersNotification ? undefined : this.#answered.get(key);
+    if (this.#tell(sent)) this.#emit('stray', Object.assign(sent, { alreadyAnswered, answersNotification }));
+  }
+
+  #answersNotification(sent: Sent, isSecond: boolean): boolean {
+    const { session } = this;
+    if (session.transport === 'http' && sent.sender === 'server')
+      return sent.http?.carries?.message.kind === 'notification';
+    const { lastNotified } = session;
+    if (!lastNotified || isSecond || sent.body.id) return false;
+    // With no id to go by, the likelier of the two is the one that has waited longer.
+    const waiting = [...session.open[lastNotified.sender].values()].filter(
+      ({ cancellation, event, method }) => !cancellation && !event.deliberate && method !== 'subscriptions/listen',
+    );
+    return waiting.every(
+      ({ event }) => event.seq > lastNotified.event.seq && this.#lastAnswered < lastNotified.event.seq,
+    );
+  }
+
+  #mayReactTo(input: BadInput, sent: Sent): boolean {
+    if (this.session.transport === 'http') return sent.http === input.http;
+    return sent.message.kind !== 'result' || sent.body.id === at(input.event, 'body', 'id');
+  }
+}

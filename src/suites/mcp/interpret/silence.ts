@@ -1,0 +1,69 @@
+import { describeExit, type WaitEvent } from 'wireproof';
+import { mediaType } from '../protocol/frames.ts';
+import { idKey, isId } from '../protocol/jsonrpc.ts';
+import { otherRole } from '../protocol/methods.ts';
+import { ABSENT, WORK } from '../protocol/probes.ts';
+import type { Conversation } from './conversation.ts';
+import type { Request, Session, Unanswered } from './topics.ts';
+
+/** Statuses that speak of credentials, rate limits and gateways, and not of the protocol. */
+const BESIDE_THE_POINT = new Set([401, 403, 429, 502, 503, 504]);
+
+export function isBesideThePoint(status: number | undefined): boolean {
+  return status !== undefined && BESIDE_THE_POINT.has(status);
+}
+
+/** Whether the server's own work, which may take any time, lies behind a request. */
+export function isWork({ method, params, event }: Request): boolean {
+  const target = JSON.stringify(params ?? null);
+  return (
+    WORK.has(method) && !event.deliberate && ![ABSENT.name, ABSENT.uri, ABSENT.id].some((name) => target.includes(name))
+  );
+}
+
+function earlierOpen(session: Session, request: Request): Request[] {
+  const earlier = [...session.open[request.sender].values()].filter(({ event }) => event.seq < request.event.seq);
+  return earlier.filter(({ method }) => method !== 'subscriptions/listen');
+}
+
+function explain(session: Session, request: Request, wait: WaitEvent): Pick<Unanswered, 'why' | 'instead' | 'excuse'> {
+  const { end } = session;
+  const { status, responseHeaders, headers } = request.http ?? {};
+  if (wait.outcome === 'timeout') {
+    const isBusy = earlierOpen(session, request).some(isWork);
+    const excuse = isBusy ? 'The subject may still have been busy with an earlier call.' : undefined;
+    return { why: 'timeout', instead: 'nothing came before the timeout', excuse };
+  }
+  if (end && session.transport === 'stdio') {
+    const instead = `the ${session.subject} ${end.reason?.replace(/^it /, '') ?? describeExit(end)}`;
+    const isFirstLost = earlierOpen(session, request).every(
+      ({ cancellation, event }) => cancellation || event.seq < (session.lastTimeout ?? 0),
+    );
+    if (!session.hasSpoken) return { why: 'exit', instead, excuse: 'The subject ended before it spoke.' };
+    return { why: 'exit', instead, excuse: isFirstLost ? undefined : 'The subject ended on an earlier request.' };
+  }
+  if (status === undefined) return { why: 'http', instead: 'the connection broke before an HTTP response came' };
+  if (isBesideThePoint(status) || (status === 404 && headers?.['mcp-session-id'] && request.method !== ABSENT.method)) {
+    return { why: 'http', instead: `HTTP ${status} came`, excuse: `The server answered HTTP ${status}.` };
+  }
+  const isStream = mediaType(responseHeaders) === 'text/event-stream' || (session.transport === 'sse' && status < 300);
+  return { why: 'http', instead: isStream ? 'its stream ended first' : `HTTP ${status} came without one` };
+}
+
+/** A wait for a response names its request in `facts.request`. Gives what its failure means, if anything. */
+export function silenceOf(conversation: Conversation, wait: WaitEvent): Unanswered | undefined {
+  const { session } = conversation;
+  const id = wait.facts?.request;
+  const request = isId(id) ? session.open[otherRole(session.subject)].get(idKey(id)) : undefined;
+  if (!request || wait.outcome === 'met' || session.probe || session.end?.by === 'tool') return undefined;
+  // A client may leave whenever it likes.
+  if (session.subject === 'client' && wait.outcome === 'closed') return undefined;
+
+  const explanation = explain(session, request, wait);
+  if (wait.outcome === 'timeout') session.lastTimeout = wait.seq;
+  if (conversation.lastFault > request.event.seq && explanation.why !== 'exit') {
+    explanation.excuse ??= 'What came may have been meant as the response.';
+  }
+  const base = conversation.factAt(explanation.why === 'exit' && session.end ? session.end : wait);
+  return { ...base, ...explanation, request, isProvoked: base.isProvoked || Boolean(request.event.deliberate) };
+}

@@ -1,0 +1,193 @@
+/** What the interpreter derives from a recording, once, for every check. */
+import type { CloseEvent, MalformedEvent, MessageEvent, RecordedEvent } from 'wireproof';
+import type { ConnectionFacts, Headers, HttpFacts, MessageFacts } from '../protocol/frames.ts';
+import type { JsonPath } from '../protocol/json.ts';
+import type { EnvelopeFault, Id, JsonObject, Message } from '../protocol/jsonrpc.ts';
+import type { Role } from '../protocol/methods.ts';
+import type { ListMethod } from '../protocol/pages.ts';
+import type { Revision } from '../protocol/revisions.ts';
+
+/** One connection, as it stands when a fact is emitted. */
+export interface Session extends ConnectionFacts {
+  conn: number;
+  address: string;
+  /** Undefined for a side that has not declared them. A modern client's are on each request. */
+  capabilities: Partial<Record<Role, unknown>>;
+  /** The client has sent `notifications/initialized`. */
+  isInitialized: boolean;
+  /** The subject has sent a JSON-RPC message. */
+  hasSpoken: boolean;
+  /** The subject has answered a request with a result. */
+  hasServed: boolean;
+  /** The latest frame in which we broke the protocol on purpose. */
+  lastBreach?: MessageEvent | MalformedEvent;
+  /** The latest notification to the subject. */
+  lastNotified?: Notification;
+  /** The tools that the server has listed, by name. */
+  tools: Map<string, JsonObject>;
+  /** The requests of each sender that have no response yet, by `idKey`. */
+  open: Record<Role, Map<string, Request>>;
+  /** The number of the last wait for a response that timed out. */
+  lastTimeout?: number;
+  end?: CloseEvent;
+}
+
+export interface Fact {
+  session: Session;
+  /** The revision in force. Until one is agreed, the newest legacy one stands in, and `isAgreed` is false. */
+  revision: Revision;
+  isAgreed: boolean;
+  event: RecordedEvent;
+  /** The request that led to it. */
+  request?: Request;
+  /** It follows input that we had no right to send, so a fault in it shows fragility and no more. */
+  isProvoked?: boolean;
+}
+
+/** One JSON-RPC message, valid or not. The members of a batch come one by one. */
+export interface Sent extends Fact {
+  event: MessageEvent;
+  sender: Role;
+  body: JsonObject;
+  /** Where `body` lies in the frame: nowhere deeper, or at an index of a batch. */
+  root: JsonPath;
+  facts: MessageFacts;
+  message: Message;
+  /** Kept by the first check that needs them. */
+  faults?: EnvelopeFault[];
+  http?: HttpCall;
+}
+
+export interface Notification extends Sent {
+  method: string;
+  params: unknown;
+}
+
+export interface Request extends Notification {
+  id: Id;
+  /** The client's capabilities as they hold for this request. */
+  clientCapabilities: unknown;
+  /** How its bytes were written, if not in a write of their own. */
+  wasSplit?: 'split' | 'coalesced';
+  cancellation?: Notification;
+  response?: Answer;
+}
+
+export interface Answer extends Sent {
+  request: Request;
+  /** Undefined for an error. */
+  result: JsonObject | undefined;
+  /** Undefined for a result. */
+  code: number | undefined;
+}
+
+export interface Unanswered extends Fact {
+  request: Request;
+  why: 'timeout' | 'exit' | 'http';
+  /** What happened instead, as a clause. */
+  instead: string;
+  /** Why this shows no fault of the subject, or none that another check does not report. */
+  excuse?: string;
+}
+
+/** Input of ours that is no request, and so has no id to be answered under. */
+export interface BadInput extends Fact {
+  event: MessageEvent | MalformedEvent;
+  http?: HttpCall;
+  reaction?: Sent;
+}
+
+export interface Garbage extends Fact {
+  event: MessageEvent | MalformedEvent;
+  text: string;
+  http?: HttpCall;
+}
+
+/** One HTTP request. The response's fields are filled in as it arrives. */
+export interface HttpCall {
+  event: MessageEvent | MalformedEvent;
+  method: string;
+  url: string;
+  headers: Headers;
+  /** The JSON-RPC message in its body. */
+  carries?: Sent;
+  request?: Request;
+  status?: number;
+  responseHeaders?: Headers;
+  /** The response's body, unless that is a stream. */
+  body?: unknown;
+  /** The stream that a GET with `Last-Event-ID` takes up. */
+  resumes?: HttpCall;
+  /** The client hung up before the response was over. */
+  wasDropped?: boolean;
+}
+
+export interface HttpFact extends Fact {
+  event: MessageEvent | MalformedEvent;
+  call: HttpCall;
+  facts: HttpFacts;
+}
+
+/** A paged list, followed from its first page for as far as the client went. */
+export interface Listing extends Fact {
+  method: ListMethod;
+  pages: Answer[];
+  items: unknown[];
+  ending: 'complete' | 'repeats' | 'refused' | 'endless';
+}
+
+/** What a server asks of a client: a request of its own, or an entry of `inputRequests`. */
+export interface Input extends Sent {
+  method: string;
+  params: unknown;
+  /** Where `method` and `params` lie in `body`. */
+  place: JsonPath;
+  clientCapabilities: unknown;
+}
+
+/** An object inside a message of the subject. */
+export interface Part extends Sent {
+  value: JsonObject;
+  place: JsonPath;
+}
+
+export interface Topics {
+  /** Any JSON-RPC message from the subject. */
+  sent: Sent;
+  request: Request;
+  notification: Notification;
+  /** The subject's first response to a request. */
+  answer: Answer;
+  /** A response that belongs to no open request. `alreadyAnswered` is the method of an earlier one with its id. */
+  stray: Sent & { alreadyAnswered?: string; answersNotification: boolean };
+  /** A request that we waited for in vain. */
+  unanswered: Unanswered;
+  /** Output of the subject that is not JSON-RPC. */
+  garbage: Garbage;
+  /** An array of messages from the subject. */
+  batch: Fact;
+  /** Any message to the subject. A request is a `Request`, and a response has its `request`. */
+  heard: Sent;
+  badInput: BadInput;
+  /** The head of each HTTP request and response, each event of a stream, and the stream's end, from either side. */
+  httpRequest: HttpFact;
+  httpResponse: HttpFact;
+  httpEvent: HttpFact;
+  httpEnd: HttpFact;
+  hangup: Fact & { event: CloseEvent };
+  /** A progress notification. `request` is the one that gave its token, if any did. */
+  progress: Notification;
+  listing: Listing;
+  input: Input;
+  /** Each tool of each `tools/list` page. */
+  tool: Part;
+  /** Each content block, and each entry of a resource's contents. */
+  content: Part;
+  /** Each state of a task that the subject reports. */
+  task: Part;
+}
+
+export interface Settings {
+  /** Whom the run judges. A recording of the host holds both. */
+  subject: Role | 'both';
+}

@@ -1,0 +1,138 @@
+import {
+  type Flag,
+  isObject,
+  parseJson,
+  type Scope,
+  type SharedOptions,
+  type Subject,
+  secretsInEnvironment,
+  secretsInHeader,
+  secretsInUrl,
+  shellLine,
+  UsageError,
+} from 'wireproof';
+import { isHeaderToken } from './protocol/headers.ts';
+import { REVISIONS } from './protocol/revisions.ts';
+import type { RevisionChoice } from './scenarios/server/plan.ts';
+import { HttpServer, programStarter, type Server, type Starter, StdioServer } from './scenarios/server/subject.ts';
+import type { CallPolicy } from './scenarios/server/tools.ts';
+
+export interface McpOptions {
+  url?: string;
+  /** Each as `Name: value`. `${NAME}` in a value is read from the environment. */
+  header?: string[];
+  /** Each as `NAME=VALUE`. */
+  env?: string[];
+  cwd?: string;
+  revision?: RevisionChoice;
+  /** Each as `NAME` or `NAME=JSON`. */
+  call?: string[];
+  /** False forbids every tool call. */
+  calls?: boolean;
+  /** For a stdio server that runs in this process: gives a link to a fresh one, each time it is called. */
+  start?: Starter;
+  /** For an HTTP server that runs in this process: starts it, for as long as the scope lasts, and gives its URL. */
+  serve?(scope: Scope): Promise<string>;
+}
+
+export const FLAGS: Flag[] = [
+  { flag: '--url <url>', description: 'judge a server over HTTP' },
+  {
+    flag: '--header <header>',
+    description: "send 'Name: value'; $NAME in it is read from the environment",
+    repeatable: true,
+  },
+  { flag: '--env <name=value>', description: "add to the command's environment", repeatable: true },
+  { flag: '--cwd <dir>', description: 'run the command in this folder' },
+  { flag: '--revision <revision>', description: 'instead of the newest of each era', choices: [...REVISIONS, 'all'] },
+  { flag: '--call <name[=json]>', description: 'also call this tool, with these arguments', repeatable: true },
+  { flag: '--no-calls', description: 'call no tool at all' },
+];
+
+function cutAt(text: string, separator: string): [string, string | undefined] {
+  const index = text.indexOf(separator);
+  return index === -1 ? [text, undefined] : [text.slice(0, index), text.slice(index + 1)];
+}
+
+export function policyOf({ call = [], calls = true }: McpOptions): CallPolicy {
+  if (!calls && call.length > 0) throw new UsageError('--call and --no-calls contradict each other.');
+  const named = call.map((text) => {
+    const [name, json] = cutAt(text, '=');
+    if (json === undefined) return { name };
+    const parsed = parseJson(json);
+    if ('value' in parsed && isObject(parsed.value)) return { name, args: parsed.value };
+    throw new UsageError(`The arguments of --call ${name} must be a JSON object, as in --call '${name}={"key": 1}'.`);
+  });
+  return { mayCall: calls, named };
+}
+
+export function environmentOf({ env = [] }: McpOptions): Record<string, string> {
+  const entries = env.map((text) => {
+    const [name, value] = cutAt(text, '=');
+    if (name && value !== undefined) return [name, value];
+    throw new UsageError('Give --env as NAME=VALUE.');
+  });
+  return Object.fromEntries(entries);
+}
+
+function headersOf({ header = [] }: McpOptions): { headers: Record<string, string>; secrets: string[] } {
+  const secrets: string[] = [];
+  const fromEnvironment = (_: string, braced?: string, bare?: string): string => {
+    const name = braced ?? bare ?? '';
+    const value = process.env[name];
+    if (!value) throw new UsageError(`--header reads the variable ${name}, which is not set.`);
+    secrets.push(...secretsInHeader(value.trim()));
+    return value.trim();
+  };
+  const entries = header.map((text) => {
+    const [name, written] = cutAt(text, ':');
+    if (written === undefined || !isHeaderToken(name.trim())) throw new UsageError("Give --header as 'Name: value'.");
+    const value = written.trim().replace(/\$\{(\w+)\}|(?<=^|\s)\$([A-Z_][A-Z\d_]*)$/g, fromEnvironment);
+    if (!/^[\t\x20-\x7e]*$/.test(value))
+      throw new UsageError(`The value of the header ${name} holds a character that HTTP forbids.`);
+    secrets.push(...secretsInHeader(value));
+    return [name.trim().toLowerCase(), value];
+  });
+  return { headers: Object.fromEntries(entries), secrets };
+}
+
+/** What a server is called until it gives its own name: what its command seems to run. */
+function nameInCommand(command: string[]): string {
+  const word = command.slice(1).find((each) => !each.startsWith('-')) ?? command[0] ?? '';
+  const parts = word.split(/[\\/]/).map((part) => part.replace(/\.\w+$/, ''));
+  return parts.findLast((part) => !/^(index|main|cli|dist|build|src|bin|\.*)$/.test(part)) ?? 'server';
+}
+
+export interface NamedServer {
+  subject: Subject;
+  secrets: string[];
+  open(setup: Scope): Server | Promise<Server>;
+}
+
+function httpServerOf(options: McpOptions): NamedServer {
+  const { url = '', serve } = options;
+  if (options.env || options.cwd) throw new UsageError('--env and --cwd are for a command, not for --url.');
+  if (!serve && !(/^https?:\/\//i.test(url) && URL.canParse(url)))
+    throw new UsageError('Give --url as http://... or https://...');
+  const { headers, secrets } = headersOf(options);
+  return {
+    subject: serve ? { name: 'server' } : { name: new URL(url).hostname, address: url },
+    secrets: [...secrets, ...secretsInUrl(url)],
+    open: async (setup) => new HttpServer({ url: (await serve?.(setup)) ?? url, headers }),
+  };
+}
+
+export function serverOf(options: McpOptions & SharedOptions): NamedServer {
+  const { url, command, start, serve, cwd } = options;
+  if (url && command) throw new UsageError('Give either --url or a command, not both.');
+  if (url || serve) return httpServerOf(options);
+  if (options.header) throw new UsageError('--header is for --url. A command takes its credentials from --env.');
+  const env = environmentOf(options);
+  const starter = start ?? (command && programStarter({ command, cwd, env }));
+  if (!starter) throw new UsageError('Name the server: wireproof mcp -- COMMAND, or wireproof mcp --url URL.');
+  return {
+    subject: command ? { name: nameInCommand(command), command: shellLine(command) } : { name: 'server' },
+    secrets: secretsInEnvironment(env),
+    open: () => new StdioServer(starter, options.jobs !== 1),
+  };
+}

@@ -1,0 +1,18 @@
+/** A parameter of a WWW-Authenticate header, quoted or not. */
+export function challengeParameter(header: string | undefined, name: string): string | undefined {
+  for (const [, key, quoted, bare] of header?.matchAll(/([\w-]{1,64})\s?=\s?(?:"((?:[^"\\]|\\.)*)"|([^\s,]*))/g) ??
+    []) {
+    if (key?.toLowerCase() === name) return quoted?.replace(/\\(.)/g, '$1') ?? bare;
+  }
+  return undefined;
+}
+
+/** Where a client looks for a protected resource's metadata when the challenge names no place, in that order. */
+export function metadataAddresses({ origin, pathname }: URL): string[] {
+  const root = `${origin}/.well-known/oauth-protected-resource`;
+  return pathname === '/' ? [root] : [root + pathname, root];
+}
+
+export function isLocal({ hostname }: URL): boolean {
+  return /^(127\.[\d.]+|\[::1?\]|0\.0\.0\.0|(.+\.)?localhost)$/.test(hostname);
+}

@@ -1,0 +1,48 @@
+/** What scenarios and checks must agree on: the names that no server has, and the rules that we break on purpose. */
+
+export const ABSENT = {
+  method: 'wireproof/no-such-method',
+  notification: 'notifications/wireproof/no-such-notification',
+  name: 'wireproof-no-such-name',
+  uri: 'wireproof-absent://no/such/resource',
+  cursor: 'wireproof-no-such-cursor',
+  id: 'wireproof-no-such-id',
+  version: '1999-01-01',
+  origin: 'http://wireproof-foreign.invalid',
+} as const;
+
+/** Each is recorded as a frame's `deliberate`. */
+export const Breach = {
+  notJson: 'text that is not JSON',
+  notARequest: 'JSON that is no valid request',
+  noName: 'a call that names no tool',
+  badArguments: "arguments that break the tool's schema",
+  missingArgument: 'a prompt without its required argument',
+  badLevel: 'a log level that does not exist',
+  badCursor: 'a cursor that the server never gave',
+  badCancel: 'a cancellation of no running request',
+  undeclared: 'a feature that the server did not declare',
+  noCapabilities: 'a request whose _meta lacks the capabilities',
+  noMeta: 'a request without _meta',
+  inputLeftOut: 'a retry without the input that was asked for',
+  inputAdded: 'a retry with more input than was asked for',
+  inputMalformed: 'a retry whose input is not an object',
+  taskForbidden: 'a task for a tool that allows none',
+  taskRequired: 'a plain call of a tool that requires a task',
+  taskUndeclared: 'a task for a server that declared none',
+  taskOver: 'a cancellation of a task that is over',
+  taskMislabelled: 'related-task metadata that names another task',
+  foreignOrigin: 'an Origin of another site',
+  noSession: 'no session id',
+  endedSession: 'the id of a session that has ended',
+  noVersionHeader: 'no MCP-Protocol-Version header',
+  badVersionHeader: 'an MCP-Protocol-Version that does not exist',
+  headerMissing: 'a missing header',
+  headerMismatch: 'a header that contradicts the body',
+  olderTransport: 'a habit of an older revision',
+  noCredentials: 'no credentials',
+  badCredentials: 'a token that was never issued',
+} as const;
+
+/** Requests that may rightly take longer than any timeout, since the server's own work lies behind them. */
+export const WORK = new Set(['tools/call', 'resources/read', 'prompts/get', 'completion/complete', 'tasks/result']);

@@ -1,0 +1,151 @@
+/** The reference server is written without faults. A defect bends what goes in or out of it. */
+import type { IncomingHttpHeaders } from 'node:http';
+import { type JsonPath, objectAt } from '../../protocol/json.ts';
+import { at, failure, type JsonObject } from '../../protocol/jsonrpc.ts';
+import { NEWEST, type Revision } from '../../protocol/revisions.ts';
+
+export interface Surroundings {
+  /** The message being served. */
+  request: JsonObject;
+  /** Kept for as long as the connection. */
+  memory: JsonObject;
+  /** Writes past the defect: an object as JSON, text or bytes as they are. */
+  write(output: unknown): void;
+}
+
+export interface HttpRequest {
+  method: string;
+  path: string;
+  headers: IncomingHttpHeaders;
+  body: unknown;
+}
+
+export interface HttpReply {
+  status: number;
+  headers: Record<string, string>;
+  /** Absent for a stream. */
+  body?: unknown;
+}
+
+export interface StreamEvent {
+  id?: string;
+  event?: string;
+  data: string;
+}
+
+/** Faults that lie in what a transport does, and that no rewriting can make. */
+export type Quirk =
+  | 'exits-on-bad-json'
+  | 'outlives-stdin'
+  | 'takes-reads-for-lines'
+  | 'leaves-streams-open'
+  | 'answers-on-get'
+  | 'broadcasts'
+  | 'replays-other-streams';
+
+export interface ServerDefect {
+  name: string;
+  summary: string;
+  /** The one check that should notice. */
+  breaks: string;
+  transport?: 'http' | 'sse';
+  isProtected?: boolean;
+  offers?: readonly Revision[];
+  quirk?: Quirk;
+  sessionId?(openSessions: number): string;
+  /** May change the message before the server sees it. Returning false hides it from the server. */
+  reads?(message: JsonObject, around: Surroundings): unknown;
+  /** May change the message before it is sent. Returning false withholds it. */
+  writes?(message: JsonObject, around: Surroundings): unknown;
+  readsHttp?(request: HttpRequest): unknown;
+  writesHttp?(reply: HttpReply, request: HttpRequest): unknown;
+  writesEvent?(event: StreamEvent): unknown;
+}
+
+export type Bending = Omit<ServerDefect, 'name' | 'summary' | 'breaks'>;
+
+export const LEGACY: Bending = { offers: [NEWEST.legacy] };
+export const MODERN: Bending = { offers: [NEWEST.modern] };
+export const HTTP: Bending = { transport: 'http' };
+
+export function defect(name: string, breaks: string, summary: string, ...bendings: Bending[]): ServerDefect {
+  return Object.assign({ name, breaks, summary }, ...bendings);
+}
+
+/** Sets a nested field whose parent exists. Undefined removes it. */
+export function put(root: unknown, path: JsonPath, value: unknown): void {
+  const parent = at(root, ...path.slice(0, -1));
+  if (typeof parent === 'object' && parent !== null) Reflect.set(parent, path.at(-1) ?? '', value);
+}
+
+/** Requests are picked by method, or as `tools/call echo` by method and name. */
+export function matches(request: JsonObject, selector: string): boolean {
+  return (
+    selector === '*' || selector === request.method || selector === `${request.method} ${at(request, 'params', 'name')}`
+  );
+}
+
+export function onResult(selector: string, change: (result: JsonObject, around: Surroundings) => unknown): Bending {
+  return {
+    writes(message, around) {
+      const result = objectAt(message, 'result');
+      return result && matches(around.request, selector) ? change(result, around) : undefined;
+    },
+  };
+}
+
+export function inResult(selector: string, path: JsonPath, value: unknown): Bending {
+  return onResult(selector, (result) => put(result, path, value));
+}
+
+/** Changes the definition of one tool in `tools/list`. */
+export function inTool(name: string, path: JsonPath, value: unknown): Bending {
+  return onResult('tools/list', ({ tools }) => {
+    put(
+      (tools as JsonObject[]).find((tool) => tool.name === name),
+      path,
+      value,
+    );
+  });
+}
+
+/** Changes a notification or a request from the server, whether it is sent alone or inside `input_required`. */
+export function onSent(method: string, change: (sent: JsonObject, around: Surroundings) => unknown): Bending {
+  return {
+    writes(message, around) {
+      const sent = objectAt(message, 'result', 'inputRequests', 'input') ?? message;
+      return sent.method === method ? change(sent, around) : undefined;
+    },
+  };
+}
+
+export function inSent(method: string, path: JsonPath, value: unknown): Bending {
+  return onSent(method, (sent) => put(sent, path, value));
+}
+
+export function onRequest(selector: string, change: (request: JsonObject, around: Surroundings) => unknown): Bending {
+  return { reads: (message, around) => (matches(message, selector) ? change(message, around) : undefined) };
+}
+
+/** Sends something more, ahead of a result. */
+export function before(selector: string, extra: unknown): Bending {
+  return onResult(selector, (_, { write }) => write(extra));
+}
+
+/** Where the server would answer with an error, answers with another code, or with a result. */
+export function insteadOfError(selector: string, answer: number | JsonObject): Bending {
+  return {
+    writes(message, { request }) {
+      if (!message.error || !matches(request, selector)) return;
+      if (typeof answer === 'number') put(message, ['error', 'code'], answer);
+      else Object.assign(message, { error: undefined, result: answer });
+    },
+  };
+}
+
+export function refuses(selector: string, code: number): Bending {
+  return onRequest(selector, ({ id }, { write }) => {
+    write(failure(id as string, code, 'Not implemented'));
+    return false;
+  });
+}

@@ -1,0 +1,33 @@
+import { type Defect, memoryLinks, serveHttp } from 'wireproof';
+import type { McpOptions } from '../../options.ts';
+import type { Bending } from './defect.ts';
+import { DEFECTS } from './defects/index.ts';
+import { httpHandler, REFERENCE_AUTHORIZATION } from './http.ts';
+import { serveStdio } from './stdio.ts';
+
+export const serverDefects: Defect[] = DEFECTS.map(({ name, summary, breaks }) => ({
+  name,
+  description: summary,
+  caughtBy: [breaks],
+}));
+
+/** The options that aim the suite at a reference server in this process. */
+export function optionsFor(bending: Bending): McpOptions {
+  if (bending.transport) {
+    return {
+      serve: async (scope) => `http://127.0.0.1:${await serveHttp(scope, httpHandler(bending))}/mcp`,
+      header: bending.isProtected ? [`Authorization: ${REFERENCE_AUTHORIZATION}`] : undefined,
+    };
+  }
+  return {
+    async start() {
+      const [ours, theirs] = memoryLinks();
+      serveStdio(bending, theirs);
+      return { link: ours, stop: async () => {} };
+    },
+  };
+}
+
+export function referenceServerOptions(defect: string | undefined): McpOptions {
+  return optionsFor(DEFECTS.find(({ name }) => name === defect) ?? {});
+}

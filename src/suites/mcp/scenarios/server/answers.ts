@@ -1,0 +1,38 @@
+/** What we say, as the client, when a server asks for something. No model runs and no person is asked. */
+import type { JsonObject } from '../../protocol/jsonrpc.ts';
+import { eraOf, type Revision } from '../../protocol/revisions.ts';
+
+export function fullCapabilities(revision: Revision): JsonObject {
+  if (revision < '2025-06-18') return { roots: {}, sampling: {} };
+  if (revision === '2025-06-18') return { roots: {}, sampling: {}, elicitation: {} };
+  const roots = eraOf(revision) === 'legacy' ? { listChanged: true } : {};
+  return { roots, sampling: { tools: {} }, elicitation: { form: {}, url: {} } };
+}
+
+/** The same features with none of their options, which shows whether a server looks at those. */
+export function plainCapabilities(): JsonObject {
+  return { sampling: {}, elicitation: {} };
+}
+
+/** Undefined for a method that a client does not have. */
+export function answerTo(method: unknown): JsonObject | undefined {
+  switch (method) {
+    case 'ping':
+      return {};
+    // A root would widen what some servers may touch, or replace the folders that the user gave them.
+    case 'roots/list':
+      return { roots: [] };
+    case 'sampling/createMessage':
+      return {
+        role: 'assistant',
+        content: { type: 'text', text: 'A fixed reply from wireproof.' },
+        model: 'none',
+        stopReason: 'endTurn',
+      };
+    // To accept could be to confirm an action in the user's name.
+    case 'elicitation/create':
+      return { action: 'decline' };
+    default:
+      return undefined;
+  }
+}

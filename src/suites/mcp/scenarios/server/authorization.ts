@@ -1,0 +1,36 @@
+/** Meets a protected server as a client without a token does. No authorization server is contacted. */
+import { type Scenario, type Scope, tool } from 'wireproof';
+import { challengeParameter, metadataAddresses } from '../../protocol/addresses.ts';
+import { request } from '../../protocol/jsonrpc.ts';
+import { Breach } from '../../protocol/probes.ts';
+import { NEWEST } from '../../protocol/revisions.ts';
+import { StreamableChannel } from './http-channel.ts';
+import type { Endpoint } from './http-wire.ts';
+
+async function knock(scope: Scope, endpoint: Endpoint): Promise<void> {
+  const http = new StreamableChannel(scope, endpoint, { subject: 'server', transport: 'http' });
+  const hello = (id: number): unknown =>
+    request(id, 'initialize', { protocolVersion: NEWEST.legacy, capabilities: {}, clientInfo: tool });
+  const head = await http.headOf(
+    http.start({ method: 'POST', body: hello(1), isAnonymous: true, deliberate: Breach.noCredentials }),
+  );
+  if (head?.status !== 401) return;
+
+  const named = challengeParameter(head.headers['www-authenticate'], 'resource_metadata');
+  const own = new URL(endpoint.url);
+  for (const url of named === undefined ? metadataAddresses(own) : [named]) {
+    if (!URL.canParse(url) || new URL(url).origin !== own.origin) break;
+    const document = await http.headOf(
+      http.start({ method: 'GET', url, headers: { accept: 'application/json' }, isAnonymous: true }),
+    );
+    if (document?.status === 200 && document.body) break;
+  }
+  const headers = { authorization: 'Bearer wireproof-never-issued' };
+  await http.headOf(
+    http.start({ method: 'POST', body: hello(2), headers, isAnonymous: true, deliberate: Breach.badCredentials }),
+  );
+}
+
+export function authorizationScenario(endpoint: Endpoint): Scenario {
+  return { id: 'authorization', title: 'A client without a token', run: (scope) => knock(scope, endpoint) };
+}

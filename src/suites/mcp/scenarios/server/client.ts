@@ -1,0 +1,278 @@
+import { type Json, type Scope, tool } from 'wireproof';
+import { mirroredHeaders } from '../../protocol/headers.ts';
+import { entriesAt, objectAt, textAt } from '../../protocol/json.ts';
+import {
+  at,
+  ErrorCode,
+  failure,
+  type Id,
+  isId,
+  isObject,
+  type JsonObject,
+  notification,
+  request,
+  result,
+} from '../../protocol/jsonrpc.ts';
+import { declares } from '../../protocol/methods.ts';
+import { eraOf, isRevision, META, type Revision } from '../../protocol/revisions.ts';
+import { answerTo } from './answers.ts';
+import type { Channel, Delivery, Passage } from './channel.ts';
+import { SseChannel, StreamableChannel } from './http-channel.ts';
+import type { HttpPassage } from './http-wire.ts';
+
+export interface Asking extends Delivery {
+  id?: Id;
+  /** Added to `_meta`. An undefined value removes a key. */
+  meta?: JsonObject;
+  /** Of the tool that is called, for the headers that mirror its arguments. */
+  inputSchema?: unknown;
+}
+
+export interface Pending {
+  id: Id;
+  method: string;
+  passage: Passage;
+  /** The whole response. Undefined when none can come. */
+  arrival: Promise<JsonObject | undefined>;
+  response?: JsonObject;
+}
+
+/** Thrown out of a scenario's steps when the server can no longer be spoken to. */
+export class ServerGone extends Error {}
+
+/** After one timeout, a server that is alive gets this long to show it. */
+const SIGN_OF_LIFE_MS = 1500;
+const MOST_ROUNDS = 4;
+const MOST_RESUMPTIONS = 100;
+
+/** Our side of one connection to a server, in either era. It acts and never judges. */
+export class Client {
+  /** What the server declared. */
+  offers: unknown;
+  /** The server has sent a JSON-RPC message. */
+  hasHeard = false;
+  readonly #pending = new Map<string, (response: JsonObject) => void>();
+  readonly #watchers = new Set<(notification: JsonObject) => void>();
+  #count = 0;
+  #isPingIgnored = false;
+  #isStuck = false;
+
+  constructor(
+    readonly scope: Scope,
+    readonly channel: Channel,
+    public revision: Revision,
+    readonly capabilities: JsonObject,
+  ) {
+    channel.onMessage((message) => {
+      for (const member of Array.isArray(message) ? message : [message]) this.#receive(member);
+    });
+  }
+
+  get isModern(): boolean {
+    return eraOf(this.revision) === 'modern';
+  }
+
+  get http(): StreamableChannel | undefined {
+    return this.channel instanceof StreamableChannel ? this.channel : undefined;
+  }
+
+  get isGone(): boolean {
+    return this.#isStuck || this.channel.end !== undefined;
+  }
+
+  /** The cheapest request that every server has. */
+  get barrierMethod(): string {
+    if (this.isModern) return 'server/discover';
+    return this.#isPingIgnored ? 'tools/list' : 'ping';
+  }
+
+  has(...capability: string[]): boolean {
+    return declares(this.offers, capability);
+  }
+
+  /** Sends `initialize`, and gives the revision that was agreed. */
+  async initialize(version: string = this.revision): Promise<Revision | undefined> {
+    const pending = this.start('initialize', {
+      protocolVersion: version,
+      capabilities: this.capabilities,
+      clientInfo: tool,
+    });
+    const response = await this.wait(pending);
+    const agreed = at(response, 'result', 'protocolVersion');
+    this.offers = at(response, 'result', 'capabilities');
+    return isRevision(agreed) && eraOf(agreed) === 'legacy' ? agreed : undefined;
+  }
+
+  async confirm(agreed: Revision): Promise<void> {
+    this.revision = agreed;
+    if (this.http && agreed >= '2025-06-18') this.http.version = agreed;
+    await this.notify('notifications/initialized');
+  }
+
+  /** Builds a request and makes ready for its response, but leaves the sending to the caller. */
+  prepare(
+    method: string,
+    params: JsonObject = {},
+    asking: Asking = {},
+  ): [JsonObject, Delivery, (passage: Passage) => Pending] {
+    const id = asking.id ?? ++this.#count;
+    const standing = {
+      [META.protocolVersion]: this.revision,
+      [META.clientCapabilities]: this.capabilities,
+      [META.clientInfo]: tool,
+    };
+    const meta = Object.entries({ ...(this.isModern && standing), ...asking.meta }).filter(
+      ([, value]) => value !== undefined,
+    );
+    const all = meta.length > 0 ? { ...params, _meta: Object.fromEntries(meta) } : params;
+    const message = request(id, method, Object.keys(all).length > 0 ? all : undefined);
+    const mirrored = this.isModern && {
+      'mcp-protocol-version': this.revision,
+      ...mirroredHeaders(message, asking.inputSchema),
+    };
+    const delivery = { ...asking, headers: { ...mirrored, ...asking.headers } };
+    return [message, delivery, (passage) => this.#expect(id, method, passage)];
+  }
+
+  start(method: string, params?: JsonObject, asking?: Asking): Pending {
+    if (this.isGone) throw new ServerGone();
+    const [message, delivery, expect] = this.prepare(method, params, asking);
+    return expect(this.channel.send(message, delivery));
+  }
+
+  /** The response, or undefined. The recording says why none came. */
+  async wait(pending: Pending, timeoutMs?: number): Promise<JsonObject | undefined> {
+    const options = { conn: this.channel.conn, facts: { request: pending.id }, timeoutMs };
+    const response = await this.scope.wait(`the response to ${pending.method}`, pending.arrival, options);
+    if (!response && !this.channel.end) this.channel.noteUnfinished();
+    return response;
+  }
+
+  /** Like `wait`. After a timeout it finds out whether the server is still there, so that a dead one costs no second. */
+  async settle(pending: Pending): Promise<JsonObject | undefined> {
+    const timeouts = this.scope.timeouts;
+    const response = await this.wait(pending);
+    if (response || this.scope.timeouts === timeouts || this.isGone) return response;
+    this.#isPingIgnored ||= pending.method === 'ping';
+    const { arrival } = this.start(this.barrierMethod);
+    const timeoutMs = Math.min(SIGN_OF_LIFE_MS, this.scope.timeoutMs / 2);
+    if (await this.scope.wait('a sign of life', arrival, { conn: this.channel.conn, timeoutMs }))
+      await this.cancel(pending);
+    else {
+      this.#isStuck = true;
+      this.scope.abandon('the server stopped answering');
+    }
+    return undefined;
+  }
+
+  /** Gives the result of a request, or undefined. */
+  async ask(method: string, params?: JsonObject, asking?: Asking): Promise<JsonObject | undefined> {
+    return objectAt(await this.settle(this.start(method, params, asking)), 'result');
+  }
+
+  /** Like `ask`, and supplies the input that a modern server asks for. */
+  async askInRounds(method: string, params: JsonObject, asking?: Asking): Promise<JsonObject | undefined> {
+    let outcome = await this.ask(method, params, asking);
+    for (let round = 1; outcome?.resultType === 'input_required' && round < MOST_ROUNDS; round++) {
+      outcome = await this.ask(method, { ...params, ...retryOf(outcome) }, asking);
+    }
+    return outcome;
+  }
+
+  /** When its response has come, the server has read all that we sent before. */
+  async barrier(): Promise<void> {
+    await this.ask(this.barrierMethod);
+  }
+
+  async notify(method: string, params?: JsonObject, deliberate?: string): Promise<void> {
+    const headers = this.isModern ? { 'mcp-protocol-version': this.revision, 'mcp-method': method } : {};
+    this.channel.send(notification(method, params), { deliberate, headers });
+    await this.delivered();
+  }
+
+  /** HTTP requests may overtake each other, so each of ours that has no JSON-RPC response is seen to arrive. */
+  async delivered(timeoutMs?: number): Promise<void> {
+    const { channel } = this;
+    const isHttp = channel instanceof StreamableChannel || channel instanceof SseChannel;
+    if (isHttp && channel.lastPosted) await channel.headOf(channel.lastPosted, timeoutMs);
+  }
+
+  async cancel(pending: Pending): Promise<void> {
+    if (this.isModern && this.http) pending.passage.drop();
+    else await this.notify('notifications/cancelled', { requestId: pending.id });
+  }
+
+  /** Sees each notification, until the returned function is called. */
+  watch(watcher: (notification: JsonObject) => void): () => void {
+    this.#watchers.add(watcher);
+    return () => void this.#watchers.delete(watcher);
+  }
+
+  /** The next notification that has this value at this place. */
+  notified(value: unknown, ...path: string[]): Promise<JsonObject> {
+    return new Promise((resolve) => {
+      const stop = this.watch((sent) => {
+        if (at(sent, ...path) !== value) return;
+        stop();
+        resolve(sent);
+      });
+    });
+  }
+
+  #expect(id: Id, method: string, passage: Passage): Pending {
+    const arrival = new Promise<JsonObject | undefined>((resolve) => {
+      // By the id's text, so that a response whose id changed type costs no timeout.
+      this.#pending.set(`${id}`, (response) => {
+        pending.response = response;
+        resolve(response);
+      });
+      this.scope.guard(async () => {
+        await passage.over;
+        await this.#resumeWhileDue(pending);
+        resolve(undefined);
+      });
+    });
+    const pending: Pending = { id, method, passage, arrival };
+    return pending;
+  }
+
+  /** A server may close a stream that has an event id before the response, and the client then takes it up again. */
+  async #resumeWhileDue(pending: Pending): Promise<void> {
+    const { http } = this;
+    if (!http || this.isModern) return;
+    let { lastEventId, retryMs, wasDropped } = pending.passage as HttpPassage;
+    for (let count = 0; lastEventId && !wasDropped && !pending.response && count < MOST_RESUMPTIONS; count++) {
+      if (retryMs) await this.scope.pause(retryMs, 'the retry interval of the stream');
+      if (this.isGone) return;
+      const resumed = http.listen(lastEventId);
+      await Promise.race([resumed.over, pending.arrival]);
+      if ((await resumed.head)?.status !== 200) return;
+      lastEventId = resumed.lastEventId ?? lastEventId;
+      retryMs = resumed.retryMs ?? retryMs;
+      wasDropped = resumed.wasDropped;
+      resumed.drop();
+    }
+  }
+
+  #receive(message: Json): void {
+    if (!isObject(message)) return;
+    const { id, method } = message;
+    this.hasHeard ||= 'jsonrpc' in message;
+    if (method === undefined) {
+      this.#pending.get(`${id}`)?.(message);
+      this.#pending.delete(`${id}`);
+    } else if (isId(id)) {
+      const answer = answerTo(method);
+      this.channel.send(answer ? result(id, answer) : failure(id, ErrorCode.methodNotFound, 'Method not found'));
+    } else {
+      for (const watcher of this.#watchers) watcher(message);
+    }
+  }
+}
+
+/** What a retry adds to the request that was answered with `input_required`. */
+export function retryOf(inputRequired: JsonObject): JsonObject {
+  const answers = entriesAt(inputRequired, 'inputRequests').map(([key, asked]) => [key, answerTo(at(asked, 'method'))]);
+  const inputResponses = answers.length > 0 ? Object.fromEntries(answers) : undefined;
+  return { inputResponses, requestState: textAt(inputRequired, 'requestState') };
+}

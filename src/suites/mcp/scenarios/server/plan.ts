@@ -1,0 +1,65 @@
+import { type Plan, type Scope, UsageError } from 'wireproof';
+import { textAt } from '../../protocol/json.ts';
+import { eraOf, REVISIONS, type Revision } from '../../protocol/revisions.ts';
+import { authorizationScenario } from './authorization.ts';
+import type { Visit } from './connect.ts';
+import { modelOf } from './model.ts';
+import { HttpServer, type Server } from './subject.ts';
+import { agreedAmong, type Offer, type Survey, survey } from './survey.ts';
+import type { CallPolicy } from './tools.ts';
+import { scenariosOf } from './visits.ts';
+
+/** The newest of each era, unless one revision or all are asked for. */
+export type RevisionChoice = Revision | 'all' | undefined;
+
+async function chosenOffers(
+  setup: Scope,
+  server: Server,
+  { legacy, modern }: Survey,
+  choice: RevisionChoice,
+): Promise<Offer[]> {
+  const newest = [modern, legacy].filter((offer) => offer !== undefined);
+  if (!choice || newest.length === 0) return newest;
+  const isWanted = (revision: Revision): boolean => choice === 'all' || choice === revision;
+  const others = REVISIONS.filter((revision) => eraOf(revision) === 'legacy' && revision !== legacy?.revision);
+  const older = legacy ? await agreedAmong(setup, server, others.filter(isWanted).reverse()) : [];
+  const offers = [...newest.filter(({ revision }) => isWanted(revision)), ...older];
+  if (offers.length > 0) return offers;
+  const offered = newest.map(({ revision }) => revision).join(' and ');
+  throw new UsageError(`The server does not offer ${choice}, so it cannot be judged by it. It offers ${offered}.`);
+}
+
+/** Surveys one server, and gives its scenarios and models. */
+export async function planServer(
+  setup: Scope,
+  server: Server,
+  policy: CallPolicy,
+  choice: RevisionChoice,
+): Promise<Plan> {
+  const found = await survey(setup, server);
+  const offers = await chosenOffers(setup, server, found, choice);
+  const info = found.modern?.info ?? found.legacy?.info;
+  const isModernOnly = found.modern !== undefined && !found.legacy;
+  setup.observe('survey', { legacy: found.legacy?.revision, modern: found.modern?.revision, isLocked: found.isLocked });
+  setup.observe('subject', {
+    ...(textAt(info, 'name') && { name: textAt(info, 'name') }),
+    version: textAt(info, 'version'),
+    transport: server.transport,
+    revisions: offers.map(({ revision }) => revision),
+  });
+
+  const visits = offers.map(
+    ({ revision, capabilities }): Visit => ({ server, revision, offers: capabilities, isModernOnly, policy }),
+  );
+  const scenarios = visits.flatMap((visit) =>
+    scenariosOf(visit, {
+      revision: visit.revision,
+      newestLegacy: found.legacy?.revision,
+      isChosen: choice !== undefined,
+    }),
+  );
+  const mayBeProtected = server instanceof HttpServer && (found.isLocked || server.hasCredentials);
+  if (mayBeProtected) scenarios.push(authorizationScenario(server.endpoint));
+  if (offers.length === 0 && !found.isLocked) setup.abandon('the server offers no revision');
+  return { scenarios, models: visits.map(modelOf) };
+}

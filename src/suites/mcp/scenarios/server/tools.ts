@@ -1,0 +1,152 @@
+import { suggestion, UsageError } from 'wireproof';
+import { HEADER_ANNOTATION } from '../../protocol/headers.ts';
+import { entriesAt, listAt, objectAt, textAt } from '../../protocol/json.ts';
+import { at, isObject, type JsonObject } from '../../protocol/jsonrpc.ts';
+import { ABSENT, Breach } from '../../protocol/probes.ts';
+import { META } from '../../protocol/revisions.ts';
+import { sampleOf } from '../../protocol/sample.ts';
+import { type Asking, type Client, retryOf } from './client.ts';
+
+export interface CallPolicy {
+  /** False under `--no-calls`. */
+  mayCall: boolean;
+  /** The tools of `--call`, with the arguments that the user gave. */
+  named: { name: string; args?: JsonObject }[];
+}
+
+/** A tool call that we are allowed to make. */
+export interface Call {
+  name: string;
+  args: JsonObject;
+  tool: JsonObject;
+  /** The tool says that it changes nothing and reaches nothing outside, so its arguments may be varied. */
+  isHarmless: boolean;
+  /** What the first call showed. */
+  reportsProgress?: boolean;
+  logs?: boolean;
+  inputRequired?: JsonObject;
+  isAnswered?: boolean;
+}
+
+export const MOST_TOOLS_CALLED = 200;
+/** Calls go out in groups, since each may wait on the server's own work. */
+const CALLS_AT_ONCE = 8;
+const MOST_SPOILED_CALLS = 10;
+
+export function isHarmless(tool: unknown): boolean {
+  return at(tool, 'annotations', 'readOnlyHint') === true && at(tool, 'annotations', 'openWorldHint') === false;
+}
+
+export function taskSupportOf({ tool }: Call): unknown {
+  return at(tool, 'execution', 'taskSupport') ?? 'forbidden';
+}
+
+function argumentsFor(tool: JsonObject): JsonObject {
+  const sample = sampleOf(tool.inputSchema, (property) => at(property, HEADER_ANNOTATION) !== undefined);
+  return isObject(sample) ? sample : {};
+}
+
+export function allowedCalls(tools: JsonObject[], { mayCall, named }: CallPolicy): Call[] {
+  if (!mayCall) return [];
+  const callOf = (tool: JsonObject, args = argumentsFor(tool)): Call => ({
+    name: `${tool.name}`,
+    args,
+    tool,
+    isHarmless: isHarmless(tool),
+  });
+  const chosen = named.flatMap(({ name, args }) =>
+    tools
+      .filter((tool) => tool.name === name)
+      .slice(0, 1)
+      .map((tool) => callOf(tool, args)),
+  );
+  // Where two tools share a name, the server may run either.
+  const doubtful = new Set([...tools.filter((tool) => !isHarmless(tool)), ...named].map(({ name }) => name));
+  const harmless = tools.filter(({ name }) => typeof name === 'string' && !doubtful.has(name));
+  const withSchemaFirst = harmless.toSorted((a, b) => Number(!a.outputSchema) - Number(!b.outputSchema));
+  return [...chosen, ...withSchemaFirst.slice(0, MOST_TOOLS_CALLED).map((tool) => callOf(tool))];
+}
+
+/** A tool that `--call` names and the server lacks is a mistake that would otherwise pass for a clean run. */
+export function requireNamedTools(tools: JsonObject[], { named }: CallPolicy): void {
+  const names = tools.map((tool) => textAt(tool, 'name') ?? '');
+  const missing = named.find(({ name }) => !names.includes(name));
+  if (missing)
+    throw new UsageError(
+      `--call names ${missing.name}, which the server does not list.${suggestion(missing.name, names)}`,
+    );
+}
+
+export function paramsOf({ name, args }: Call): JsonObject {
+  return { name, arguments: args };
+}
+
+export function askingFor({ tool }: Call, more?: Asking): Asking {
+  return { inputSchema: tool.inputSchema, ...more };
+}
+
+/** The calls that can be made without a task. */
+export function plainCalls(client: Client, calls: Call[]): Call[] {
+  const hasTasks = client.revision === '2025-11-25' && client.has('tasks', 'requests', 'tools', 'call');
+  return calls.filter((call) => !hasTasks || taskSupportOf(call) !== 'required');
+}
+
+/** Stops at the first call that times out, since the server may be busy with it for good. */
+export async function inGroups(
+  client: Client,
+  calls: Call[],
+  make: (call: Call, index: number) => Promise<unknown>,
+): Promise<void> {
+  const { timeouts } = client.scope;
+  let next = 0;
+  const work = async (): Promise<void> => {
+    while (next < calls.length && client.scope.timeouts === timeouts) await make(calls[next] as Call, next++);
+  };
+  const outcomes = await Promise.allSettled(Array.from({ length: CALLS_AT_ONCE }, work));
+  for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+}
+
+/** Calls each tool once, with progress and logs asked for, and notes what it does. */
+export async function callEach(client: Client, calls: Call[]): Promise<void> {
+  const logLevel = client.isModern && client.has('logging') ? 'debug' : undefined;
+  const running = new Set<Call>();
+  const stopWatching = client.watch((sent) => {
+    // A log message does not say which call it is for.
+    if (sent.method === 'notifications/message') for (const call of running) call.logs = true;
+    const [, index] = /^call-(\d+)$/.exec(textAt(sent, 'params', 'progressToken') ?? '') ?? [];
+    Object.assign(calls[Number(index)] ?? {}, { reportsProgress: true });
+  });
+  await inGroups(client, calls, async (call, index) => {
+    const asking = askingFor(call, { meta: { progressToken: `call-${index}`, [META.logLevel]: logLevel } });
+    running.add(call);
+    const response = await client.settle(client.start('tools/call', paramsOf(call), asking));
+    running.delete(call);
+    call.isAnswered = response !== undefined;
+    if (at(response, 'result', 'resultType') !== 'input_required') return;
+    call.inputRequired = objectAt(response, 'result') ?? {};
+    await client.askInRounds('tools/call', { ...paramsOf(call), ...retryOf(call.inputRequired) }, askingFor(call));
+  }).finally(stopWatching);
+}
+
+/** Arguments that break the schema in a way that no coercion mends: a required one is left out. */
+function spoiledArguments({ args, tool }: Call): JsonObject | undefined {
+  const required = listAt(tool.inputSchema, 'required');
+  const [name] =
+    entriesAt(tool.inputSchema, 'properties').find(
+      ([key, property]) => required.includes(key) && at(property, 'default') === undefined,
+    ) ?? [];
+  return name === undefined ? undefined : { ...args, [name]: undefined };
+}
+
+export async function callWrongly(client: Client, calls: Call[], { mayCall }: CallPolicy): Promise<void> {
+  if (!mayCall || !client.has('tools')) return;
+  await client.ask('tools/call', { name: ABSENT.name, arguments: {} });
+  await client.ask('tools/call', { arguments: {} }, { deliberate: Breach.noName });
+  const spoiled = calls.flatMap((call) => {
+    const args = call.isHarmless && call.isAnswered && !call.reportsProgress ? spoiledArguments(call) : undefined;
+    return args ? [{ ...call, args }] : [];
+  });
+  await inGroups(client, spoiled.slice(0, MOST_SPOILED_CALLS), (call) =>
+    client.ask('tools/call', paramsOf(call), askingFor(call, { deliberate: Breach.badArguments })),
+  );
+}
