@@ -13,7 +13,20 @@ import { Supervisor } from './supervisor.ts';
 
 const HANDOVER_FORMAT = 1;
 
-const handoverShape = v.strictObject({ format: v.literal(HANDOVER_FORMAT), session: savedSession });
+const handoverShape = v.strictObject({
+  format: v.literal(HANDOVER_FORMAT),
+  session: savedSession,
+  recording: v.optional(
+    v.strictObject({
+      file: v.string(),
+      full: v.boolean(),
+      seq: v.number(),
+      connections: v.number(),
+      clientFrames: v.number(),
+      elapsedMs: v.number(),
+    }),
+  ),
+});
 
 /** All that the next host needs to carry the session on. */
 export type Handover = v.InferOutput<typeof handoverShape>;
@@ -26,14 +39,21 @@ export async function prepareGeneration(settings: HostSettings, inherited: unkno
   const handover = inherited === undefined ? undefined : parseVersioned(handoverShape, HANDOVER_FORMAT, inherited);
   const { limits } = settings;
   const kernel = handover ? SessionKernel.restore(handover.session.kernel, { limits }) : new SessionKernel({ limits });
-  const redactor = new Redactor();
+  const recording =
+    settings.record && new (await import('../io/recording.ts')).Recording(settings.record, handover?.recording);
+  const redactor = recording?.redactor ?? new Redactor();
   for (const secret of [...secretsInEnvironment(process.env), ...secretsInArguments(settings.command)])
     redactor.add(secret);
   const reloader = new Reloader(settings, redactor);
   await reloader.prepare(handover === undefined);
 
   return async (controls) => {
+    const taps = recording && {
+      client: recording.clientTap(settings.command),
+      worker: (commandLine: string) => recording.workerTap(commandLine),
+    };
     const supervisor = new Supervisor({
+      taps,
       settings,
       redactor,
       kernel,
@@ -47,7 +67,8 @@ export async function prepareGeneration(settings: HostSettings, inherited: unkno
       else supervisor.stop();
     });
     await reloader.stop();
+    const saved = recording?.close();
     if (!session && supervisor.neverServed) throw new UnreachableError('The server never started.');
-    return session && { format: HANDOVER_FORMAT, session };
+    return session && { format: HANDOVER_FORMAT, session, recording: saved };
   };
 }

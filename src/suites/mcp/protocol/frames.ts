@@ -78,7 +78,7 @@ export function decodeMessage(input: Buffer | string, more?: Partial<HttpFacts>)
   return { value: parsed.value, frame: frameOf(parsed.value, { ...more, ...parsed.facts, ...encoding }) };
 }
 
-function* decodeLine(line: Buffer): Iterable<Decoded<Json>> {
+export function* decodeLine(line: Buffer): Iterable<Decoded<Json>> {
   const decoded = decodeMessage(line);
   yield decoded;
   // Text printed without a newline is glued to the next message. Reading that message spares a second failure.

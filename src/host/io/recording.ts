@@ -1,0 +1,183 @@
+import { closeSync, existsSync, mkdirSync, openSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Json } from '../../data/json.ts';
+import { shellLine } from '../../data/text.ts';
+import { messageOf, UsageError } from '../../errors.ts';
+import { describeSize, limits } from '../../limits.ts';
+import { tool } from '../../package.ts';
+import { type NewEvent, type Party, RECORDING_FORMAT } from '../../recording/events.ts';
+import { Recorder, type RecorderPosition } from '../../recording/recorder.ts';
+import { Redactor } from '../../recording/redactor.ts';
+import { RecordingWriter } from '../../recording/writer.ts';
+import { RECORDING_FILE } from '../../report/output-folder.ts';
+import { mcpSuite } from '../../suites/mcp/index.ts';
+import { type ConnectionFacts, decodeLine } from '../../suites/mcp/protocol/frames.ts';
+import type { Role } from '../../suites/mcp/protocol/methods.ts';
+import { FieldSecrets } from './field-secrets.ts';
+import type { Tap } from './line-pipe.ts';
+import { log } from './log.ts';
+
+/** Where a recording stands, for the host that carries it on. */
+export interface SavedRecording extends RecorderPosition {
+  file: string;
+  clientFrames: number;
+  full: boolean;
+}
+
+const CLIENT_CONNECTION = 1;
+/** Kept free for the events that say why the recording ends. */
+const CLOSING_BYTES = 4000;
+
+/** A finding names its scenario, and so the side that is at fault. */
+function scenarioOf(conn: number): string {
+  return conn === CLIENT_CONNECTION ? 'client' : `server/${conn - CLIENT_CONNECTION}`;
+}
+
+/** Several hosts may share a folder, and none may overwrite another's recording. */
+function newFileIn(folder: string): string {
+  for (let number = 1; ; number++) {
+    const file = resolve(
+      join(folder, number === 1 ? RECORDING_FILE : RECORDING_FILE.replace(/jsonl$/, `${number}.jsonl`)),
+    );
+    try {
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      closeSync(openSync(file, 'wx', 0o600));
+      return file;
+    } catch (error) {
+      if (!existsSync(file)) throw new UsageError(`Cannot record in ${folder}: ${messageOf(error)}`);
+    }
+  }
+}
+
+/**
+ * Records the client's pipe and each worker's pipe as scenarios of their own. On each, the far side is the subject,
+ * so both are judged by what they really wrote, and neither by what the host hid, mended or added.
+ */
+export class Recording {
+  readonly redactor = new Redactor(mcpSuite);
+  readonly #fields = new FieldSecrets(this.redactor);
+  readonly #openConnections = new Set([CLIENT_CONNECTION]);
+  readonly #writer: RecordingWriter;
+  readonly #recorder: Recorder;
+  readonly #clientFrames: { count: number };
+  #bytes: number;
+  #full: boolean;
+
+  constructor(
+    readonly bound: { folder: string; bytes: number },
+    readonly saved: SavedRecording | undefined,
+  ) {
+    this.#writer = new RecordingWriter(saved?.file ?? newFileIn(bound.folder), 0o600, 'a');
+    this.#recorder = new Recorder(this.redactor, (line) => this.#write(line), saved);
+    this.#bytes = statSync(this.#writer.file).size;
+    this.#clientFrames = { count: saved?.clientFrames ?? 0 };
+    this.#full = saved?.full ?? false;
+  }
+
+  /** Call it once the redactor knows the secrets in the command. */
+  clientTap(command: string[]): Tap {
+    if (!this.saved) {
+      const name = shellLine(command.map((word) => this.redactor.text(word)));
+      this.#recorder.header({
+        kind: 'header',
+        format: RECORDING_FORMAT,
+        tool,
+        suite: mcpSuite.name,
+        seed: 0,
+        started: new Date().toISOString(),
+        subject: { name },
+        settings: { subject: 'both' },
+        parties: { subject: 'client or server', tool: 'host' },
+      });
+      this.#open('client', 'the client');
+      log(`recording to ${this.#writer.file}`);
+    }
+    return this.#tap(CLIENT_CONNECTION, this.#clientFrames);
+  }
+
+  workerTap(commandLine: string): Tap {
+    return this.#tap(this.#open('server', commandLine), { count: 0 });
+  }
+
+  /** A full disk costs the recording, never the session. */
+  close(): SavedRecording {
+    try {
+      this.#writer.close();
+    } catch (error) {
+      this.#full = true;
+      log(messageOf(error));
+    }
+    const { file } = this.#writer;
+    return { ...this.#recorder.position, file, clientFrames: this.#clientFrames.count, full: this.#full };
+  }
+
+  #open(subject: Role, address: string): number {
+    const conn = this.#recorder.nextConnection();
+    const facts: ConnectionFacts = { subject, transport: 'stdio', passive: true };
+    this.#openConnections.add(conn);
+    this.#record(conn, {
+      kind: 'start',
+      title: `What the ${subject} and the host wrote to each other`,
+      group: subject,
+    });
+    this.#record(conn, { kind: 'open', conn, transport: 'stdio', address, facts });
+    return conn;
+  }
+
+  #tap(conn: number, frames: { count: number }): Tap {
+    const record = (from: Party, line: string | Buffer): void => {
+      if (this.#full || !this.#fits(line.length)) return;
+      for (const { frame, malformed, gap } of decodeLine(Buffer.from(line))) {
+        const place = { conn, frame: ++frames.count, from };
+        if (gap) this.#stop(gap);
+        if (frame) {
+          const body = this.#fields.mayBeIn(line.toString()) ? (this.#fields.hide(frame.body) as Json) : frame.body;
+          this.#record(conn, { kind: 'message', ...place, ...frame, body });
+        }
+        if (!malformed) continue;
+        const text = this.redactor.excerpt(this.#fields.hideInText(line.toString()), limits.excerptCharacters);
+        this.#record(conn, {
+          kind: 'malformed',
+          ...place,
+          reason: malformed.reason,
+          size: Buffer.byteLength(line),
+          text,
+        });
+      }
+    };
+    return {
+      read: (line) => record('subject', line),
+      wrote: (text) => record('tool', text),
+      closed: (end) => {
+        this.#record(conn, { kind: 'close', conn, ...end, stderr: end.stderr && this.#fields.hideInText(end.stderr) });
+        this.#record(conn, { kind: 'end', outcome: 'done' });
+        this.#openConnections.delete(conn);
+      },
+    };
+  }
+
+  #record(conn: number, event: NewEvent): void {
+    if (!this.#full) this.#recorder.record(scenarioOf(conn), event);
+  }
+
+  #write(line: string): void {
+    const bytes = Buffer.byteLength(line) + 1;
+    if (!this.#full && !this.#fits(bytes)) return;
+    this.#bytes += bytes;
+    this.#writer.write(line);
+  }
+
+  #fits(bytes: number): boolean {
+    const fits = this.#bytes + bytes + CLOSING_BYTES <= this.bound.bytes;
+    if (!fits) this.#stop(`the recording reached ${describeSize(this.bound.bytes)}, which --record-limit can raise`);
+    return fits;
+  }
+
+  #stop(reason: string): void {
+    this.#full = true;
+    this.#recorder.record(scenarioOf(CLIENT_CONNECTION), { kind: 'gap', reason });
+    for (const conn of this.#openConnections)
+      this.#recorder.record(scenarioOf(conn), { kind: 'end', outcome: 'interrupted', reason });
+    log(`stopped recording: ${reason}`);
+  }
+}
