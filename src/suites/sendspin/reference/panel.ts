@@ -47,7 +47,7 @@ export function frontPanel(device: Device): (question: string) => Promise<Answer
     'static-code': () => device.grouped(storage.staticCode),
     'code-spoken': () => (device.has('code-not-spoken') ? 'not spoken' : 'digit by digit'),
     'code-language': () => (screen.language === 'en' ? 'another, though it knows that one' : 'that one'),
-    beeps: async () => String(await speaker.listen(device.has('mute-does-not-silence'))),
+    beeps: async () => String((await speaker.listen(device.has('mute-does-not-silence'))) || 'none'),
     title: () => String(screen.title ?? 'nothing'),
     colour: () => (screen.colour ? nearestColour(screen.colour) : 'nothing'),
     image: async () => {

@@ -11,7 +11,7 @@ import { AudioStream, offeredFormats } from './stream.ts';
 import { askSenses, NotApplicable, scenario, trial } from './trial.ts';
 
 const MOST_BEEPS = 3;
-const BEEP_CHOICES = ['1', '2', '3', '4', '5', '6', '0', 'noise'];
+const BEEP_CHOICES = ['1', '2', '3', '4', '5', '6', 'none', 'noise'];
 const SILENCE: Score = [{ tone: false, chunks: 2 }];
 /** How far off audio is put that must never sound, so that the command to drop it surely comes first. */
 const DOOMED_LEAD_MS = 300;
@@ -57,7 +57,7 @@ class Audition {
   async ask(stream: AudioStream, name: string, about: string, count: number, repeat: () => unknown): Promise<boolean> {
     const { muted, volume } = stream.client.state.player ?? {};
     const audible = this.session.listening && volume !== 0 && (muted !== true || name === 'muted');
-    const expected = `${count}`;
+    const expected = `${count || 'none'}`;
     if (!audible) this.scope.observe('sensed', { name, about, expected, answer: null });
     return (
       Boolean(audible) &&

@@ -1,0 +1,179 @@
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { KeyPair } from '../../src/suites/sendspin/protocol/keys.ts';
+import { encodeToken } from '../../src/suites/sendspin/protocol/pairing.ts';
+import { factorySettings } from '../../src/suites/sendspin/reference/device.ts';
+import { everythingFrom, freePort, idsWith, scratch, start, verdicts, wireproof } from '../support/command.ts';
+import { listeningPuppet, newUser, REFERENCE } from './clients.ts';
+
+/** The flags that give a reference client its memory and its panel, and the hook that asks the panel. */
+function rig(cipher = 'chacha') {
+  const folder = scratch();
+  const [state, panel, answers] = ['state', 'panel', 'answers'].map((name) => join(folder, name));
+  const hook = `curl -s --unix-socket ${panel} http://panel/$WIREPROOF_QUESTION | tee -a ${answers}; echo >> ${answers}`;
+  return { state, answers, flags: ['--cipher', cipher, '--state', state, '--panel', panel], asking: ['--auto-answer', '--hook', hook] };
+}
+
+async function listeningReference(flags) {
+  const client = start([...REFERENCE, '--listen', '0', ...flags]);
+  onTestFinished(() => client.child.kill());
+  return (await client.printed(/ws:\S+/))[0];
+}
+
+const storeOf = (env) => join(env.XDG_DATA_HOME, 'wireproof/sendspin.json');
+const keySpellings = (base64) => ['base64', 'base64url', 'hex'].map((as) => Buffer.from(base64, 'base64').toString(as));
+
+function expectNoSecrets(run, { state, answers }) {
+  const entered = readFileSync(answers, 'utf8').split('\n').filter((line) => /^SP:|^\d+-\d+$/.test(line));
+  const { pairingPsk, identity } = JSON.parse(readFileSync(state, 'utf8'));
+  const everything = everythingFrom(run);
+  expect(entered.length).toBeGreaterThanOrEqual(6);
+  for (const secret of [...entered, ...keySpellings(pairingPsk), ...keySpellings(identity)]) expect(everything).not.toContain(secret);
+  const fields = [...everything.matchAll(/"(long_term_psk|wrapped_psk|wrapped_nonce_B|pake_msg_[12]|\w+_kc)":"([^"]*)"/g)];
+  expect(new Set(fields.map(([, name]) => name)).size).toBe(7);
+  expect(fields.filter(([, , value]) => !/^REDACTED_\d+$/.test(value))).toEqual([]);
+}
+
+describe.each(['chacha', 'aes'])('the reference client with %s', (cipher) => {
+  // A whole run of each direction, and the other cipher on all that depends on it.
+  const parts = (whole) => (whole ? [] : ['--suite', 'pairing,post-pairing']);
+
+  test('passes when it is launched and dials us', async () => {
+    const client = rig(cipher);
+    const env = newUser();
+    const args = [...client.asking, ...parts(cipher === 'chacha'), '--verbose', '--', ...REFERENCE, '--url', '{url}', ...client.flags];
+    const run = await wireproof(['sendspin', ...args], { env });
+    expect(idsWith(run.report, 'FAIL', 'WARN', 'TOOL_ERROR')).toEqual([]);
+    expect(run.status).toBe(0);
+    expect(verdicts(run.report)).toMatchObject({ 'PAIR-STATIC-007': 'PASS', 'POSTPAIR-005': 'PASS', 'POSTPAIR-006': 'PASS', 'ADMISSION-001': 'N/A' });
+    expect(run.report.subject).toMatchObject({ mode: 'launch', name: 'wireproof reference', clientId: expect.stringMatching(/^.{43}$/) });
+    expect(run.report.subject.cipherSuite.toLowerCase()).toContain(cipher);
+    expect(existsSync(storeOf(env))).toBe(false);
+    expectNoSecrets(run, client);
+  });
+
+  test('passes when it listens and we dial it', async () => {
+    const client = rig(cipher);
+    const url = await listeningReference(client.flags);
+    const args = ['--connect', url, '--fault-injection', ...client.asking, ...parts(cipher === 'aes')];
+    const run = await wireproof(['sendspin', ...args], { env: newUser() });
+    expect(idsWith(run.report, 'FAIL', 'WARN', 'TOOL_ERROR')).toEqual([]);
+    expect(run.status).toBe(0);
+    expect(run.report.summary.PASS).toBeGreaterThan(cipher === 'aes' ? 110 : 55);
+    expect(run.report).toMatchObject({ spec: { version: '1.0.0-rc1' }, subject: { mode: 'connect' } });
+    expect(run.stderr).toContain('takes the client away');
+    expectNoSecrets(run, client);
+  });
+});
+
+test('the demo passes all that needs no person, and judging its recording gives the same verdicts', async () => {
+  const { status, report, dir } = await wireproof(['demo', 'sendspin']);
+  expect(status).toBe(0);
+  expect(report.summary).toMatchObject({ PASS: report.checks.length - 14, SKIPPED: 14 });
+  const again = await wireproof(['judge', join(dir, 'protocol.log.jsonl'), '--json']);
+  expect(verdicts(JSON.parse(again.stdout))).toEqual(verdicts(report));
+});
+
+test('the identity is private, lasts from run to run, and is replaced only by --fresh', async () => {
+  const client = rig();
+  const url = await listeningReference(client.flags);
+  const env = newUser();
+  const run = (...args) => wireproof(['sendspin', '--connect', url, ...client.asking, ...args], { env });
+  const stored = () => JSON.parse(readFileSync(storeOf(env), 'utf8'));
+
+  const pairing = await run('--only', 'pairing/token', '--verbose');
+  const first = stored();
+  expect(first.format).toBe(1);
+  expect(Object.keys(first.pairings)).toEqual([pairing.report.subject.clientId]);
+  expect([storeOf(env), join(storeOf(env), '..')].map((path) => statSync(path).mode & 0o777)).toEqual([0o600, 0o700]);
+  for (const key of [first.privateKey, ...Object.values(first.pairings)]) expect(everythingFrom(pairing)).not.toContain(key);
+
+  const later = await run('--only', 'opening');
+  expect(readFileSync(join(later.dir, 'protocol.log.jsonl'), 'utf8')).toContain('"named":"lt","paired":true,"outcome":"keyed"');
+  expect(stored()).toEqual(first);
+
+  writeFileSync(storeOf(env), JSON.stringify({ ...first, format: 2 }));
+  expect(await run()).toMatchObject({ status: 2, stderr: expect.stringContaining('has format 2') });
+  expect(stored().format).toBe(2);
+
+  await run('--only', 'opening', '--fresh');
+  expect(stored()).toEqual({ format: 1, privateKey: expect.not.stringContaining(first.privateKey), pairings: {} });
+});
+
+test('a token and a code in the command line, or in what the client says and logs, reach no output', async () => {
+  const settings = { ...factorySettings(), codeMethod: 'static_pairing_code' };
+  const identity = new KeyPair(Buffer.from(settings.identity, 'base64'));
+  const token = encodeToken('0', Buffer.concat([identity.publicKey, Buffer.from(settings.pairingPsk, 'base64')]));
+  const { state, flags } = rig();
+  writeFileSync(state, JSON.stringify(settings));
+  const hook = `case $WIREPROOF_QUESTION in pairing-token) echo ${token.toLowerCase()};; static-code) echo ${settings.staticCode};; esac`;
+  const options = ['sendspin', '--auto-answer', '--verbose', '--hook', hook];
+  const paired = await wireproof([...options, '--only', 'pairing/token', '--', ...REFERENCE, '--url', '{url}', ...flags]);
+  expect(verdicts(paired.report)['PAIR-PSK-007']).toBe('PASS');
+
+  const crashed = await wireproof(['sendspin', '--', 'sh', '-c', `cat ${state} >&2; exit 3`, '{url}']);
+  expect(crashed).toMatchObject({ status: 2, stderr: expect.stringContaining('exited with status 3') });
+
+  const url = await listeningPuppet((client) => client.send({ type: 'client/hello', payload: { name: `Pair with ${token}` } }));
+  const boasting = await wireproof(['sendspin', '--connect', url, '--auto-answer', '--verbose'], { env: newUser() });
+  expect(boasting.report.subject.name).toMatch(/^Pair with REDACTED/);
+
+  const everything = [paired, crashed, boasting].map(everythingFrom).join().toLowerCase();
+  for (const secret of [token.slice(4), settings.staticCode, settings.pairingPsk]) expect(everything).not.toContain(secret.toLowerCase());
+});
+
+test('with no terminal and no --auto-answer, questions are skipped and that is said once', async () => {
+  const { status, stderr, report } = await wireproof(['sendspin', '--suite', 'pairing', '--', ...REFERENCE, '--url', '{url}']);
+  expect(status).toBe(0);
+  expect(stderr.match(/There is no terminal/g)).toHaveLength(1);
+  expect(verdicts(report)).toMatchObject({ 'PAIR-PSK-001': 'SKIPPED', 'PAIR-DYN-001': 'PASS', 'PAIR-DYN-005': 'SKIPPED' });
+});
+
+test('only the first client is judged, and the others are named', async () => {
+  const folder = scratch();
+  const reference = REFERENCE.join(' ');
+  // The panel is asked a question only once the first client has been met, which is when the second may start.
+  const script = `${reference} --url $0 & until [ -e ${folder}/met ]; do sleep 0.05; done; ${reference} --url $0 --defect version-as-string 2>&1`;
+  const hook = `touch ${folder}/met; until grep -qs notJudged ${folder}/out/protocol.log.jsonl; do sleep 0.05; done`;
+  const args = ['--only', 'opening,pairing/token', '--auto-answer', '--hook', hook, '--output-dir', `${folder}/out`];
+  const { status, stdout, report } = await wireproof(['sendspin', ...args, '--', 'sh', '-c', script, '{url}']);
+  expect(status).toBe(0);
+  expect(report.subject.notJudged).toEqual([expect.stringMatching(/^.{43} at 127.0.0.1$/)]);
+  expect(stdout).toContain('Not judged');
+});
+
+test('a client that leaves at once has its goodbye reported', async () => {
+  const url = await listeningPuppet(async (client) => {
+    await client.handshake();
+    client.send({ type: 'client/goodbye', payload: { reason: 'shutdown' } });
+  });
+  const { stdout, report } = await wireproof(['sendspin', '--connect', url, '--auto-answer'], { env: newUser() });
+  expect(idsWith(report, 'FAIL', 'TOOL_ERROR')).toEqual([]);
+  expect(stdout).toContain('The client said goodbye: shutdown');
+});
+
+test('a busy port is reported as that', async () => {
+  const squatter = createServer().listen(0, '127.0.0.1');
+  onTestFinished(() => squatter.close());
+  await new Promise((resolve) => squatter.once('listening', resolve));
+  const { port } = squatter.address();
+  const run = await wireproof(['sendspin', '--port', `${port}`, '--', ...REFERENCE, '--url', '{url}']);
+  expect(run).toMatchObject({ status: 2, stderr: expect.stringContaining(`port ${port}: another program is using it`) });
+});
+
+test('a client that cannot be reached, and each mistake in the flags, ends with a cause and no report', async () => {
+  const url = `ws://127.0.0.1:${await freePort()}/sendspin`;
+  const cases = [
+    [['--connect', url, '--auto-answer'], 'ECONNREFUSED'],
+    [['--connect', url.replace('ws', 'http')], 'not a ws:// URL'],
+    [['--connect', url, '--port', '1'], 'does not listen when it dials'],
+    [['--connect', url, '--suite', 'pairng'], 'Did you mean pairing?'],
+    [['--', 'true'], 'has no {url}'],
+  ];
+  for (const [args, cause] of cases) {
+    const run = await wireproof(['sendspin', ...args], { env: newUser() });
+    expect(run).toMatchObject({ status: 2, stderr: expect.stringContaining(cause), report: undefined });
+  }
+});
