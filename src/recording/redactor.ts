@@ -1,6 +1,7 @@
 import { type Json, pointer } from '../data/json.ts';
 import { escapeRegExp } from '../data/text.ts';
 import type { SecretNote } from './events.ts';
+import { Sieve } from './sieve.ts';
 
 export interface RedactionRules {
   /** Fields whose values are secret wherever they stand. `*` stands for any part of a name. */
@@ -52,7 +53,9 @@ export class Redactor {
   readonly #vocabulary: readonly string[];
   readonly #secretField: RegExp | undefined;
   readonly #fieldInLine: RegExp | undefined;
-  #patterns: { inText: RegExp; inLine: RegExp } | undefined;
+  /** Knows each spelling as it stands in a text and in a line of JSON. */
+  readonly #sieve = new Sieve();
+  #pattern: RegExp | undefined;
   #count = 0;
 
   constructor({ secretFields = [], vocabulary = [] }: RedactionRules = {}) {
@@ -70,14 +73,17 @@ export class Redactor {
     if (known && spellings.length === 0) return;
     const note = known ?? this.#newNote(value);
     for (const spelling of [value, ...spellings].flatMap(spellingsOf)) {
-      if (!this.#notes.has(spelling)) this.#notes.set(spelling, note);
+      if (this.#notes.has(spelling)) continue;
+      this.#notes.set(spelling, note);
+      this.#sieve.add(spelling);
+      this.#sieve.add(jsonEscaped(spelling));
+      this.#pattern = undefined;
     }
-    this.#patterns = undefined;
   }
 
   /** A quick test on a line of JSON, so that most events are never walked. */
   mayHoldSecret(line: string): boolean {
-    return Boolean(this.#fieldInLine?.test(line) || this.#compiled()?.inLine.test(line));
+    return Boolean(this.#fieldInLine?.test(line) || this.#sieve.mayMatch(line));
   }
 
   text(text: string, onSecret?: (note: Omit<SecretNote, 'path'>) => void): string {
@@ -86,9 +92,8 @@ export class Redactor {
         if (this.#secretField?.test(name)) this.add(value);
       }
     }
-    const pattern = this.#compiled()?.inText;
-    if (!pattern) return text;
-    return text.replace(pattern, (spelling) => {
+    if (!this.#sieve.mayMatch(text)) return text;
+    return text.replace(this.#compiled(), (spelling) => {
       const note = this.#notes.get(spelling) as Omit<SecretNote, 'path'>;
       onSecret?.(note);
       return note.alias;
@@ -154,10 +159,9 @@ export class Redactor {
       }
       if (start !== -1) safeEnd = Math.min(safeEnd, start);
     }
-    const pattern = safeEnd < text.length && this.#compiled()?.inText;
-    if (!pattern) return safeEnd;
+    if (safeEnd === text.length) return safeEnd;
     // The possible start of one secret may lie inside a whole one.
-    const cut = [...text.matchAll(pattern)].find((match) => match.index + match[0].length > safeEnd);
+    const cut = [...text.matchAll(this.#compiled())].find((match) => match.index + match[0].length > safeEnd);
     return Math.min(safeEnd, cut?.index ?? safeEnd);
   }
 
@@ -165,17 +169,14 @@ export class Redactor {
     return { alias: `REDACTED_${++this.#count}`, length: value.length, encoding: encodingOf(value) };
   }
 
-  #compiled(): { inText: RegExp; inLine: RegExp } | undefined {
-    if (this.#patterns || this.#notes.size === 0) return this.#patterns;
+  #compiled(): RegExp {
+    if (this.#pattern) return this.#pattern;
     const spellings = [...this.#notes.keys()].sort((a, b) => b.length - a.length);
     const alone = (spelling: string): string =>
       spelling.length < SHORTEST_INSIDE_WORDS
         ? `(?<![A-Za-z\\d])${escapeRegExp(spelling)}(?![A-Za-z\\d])`
         : escapeRegExp(spelling);
-    this.#patterns = {
-      inText: new RegExp(spellings.map(alone).join('|'), 'g'),
-      inLine: new RegExp(spellings.map((spelling) => escapeRegExp(jsonEscaped(spelling))).join('|')),
-    };
-    return this.#patterns;
+    this.#pattern = new RegExp(spellings.map(alone).join('|'), 'g');
+    return this.#pattern;
   }
 }

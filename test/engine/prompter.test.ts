@@ -11,7 +11,13 @@ async function atTerminal(...typed) {
   const dir = scratch();
   const words = [...WIREPROOF, ...RUN, '--verbose', '--output-dir', dir].map((word) => `{${word}}`);
   const turns = typed.map((keys) => `expect -ex {help] > }; send -- "${keys}"`);
-  const script = ['set timeout 100', `spawn -noecho ${words.join(' ')}`, ...turns, 'expect eof', 'exit [lindex [wait] 3]'];
+  const script = [
+    'set timeout 100',
+    `spawn -noecho ${words.join(' ')}`,
+    ...turns,
+    'expect eof',
+    'exit [lindex [wait] 3]',
+  ];
   const run = await start(['expect', '-c', script.join('\n')]).done;
   return { ...run, dir, report: JSON.parse(readFileSync(join(dir, 'report.json'), 'utf8')) };
 }
@@ -20,7 +26,13 @@ test('a person answers each kind of question, with help, a repeat and a slip', a
   const run = await atTerminal('?\\r', '\\r', `${TOKEN}\\r`, '7\\r', '2\\r', 'y\\r', 'r\\r', 'y\\r');
   expect(run.status).toBe(0);
   expect(run.report.subject.answers).toEqual([true, expect.stringMatching(/^REDACTED_/), 'blue\nPASS', true, true]);
-  for (const shown of ['The socket is behind you.', 'Blinking.', '\\u001b[2Jlamp', '2. blue\\nPASS', 'PASS LAMP-001 The lamp lights']) {
+  for (const shown of [
+    'The socket is behind you.',
+    'Blinking.',
+    '\\u001b[2Jlamp',
+    '2. blue\\nPASS',
+    'PASS LAMP-001 The lamp lights',
+  ]) {
     expect(run.stdout).toContain(shown);
   }
   expect(run.stdout).not.toContain('\u001b[2J');

@@ -23,13 +23,27 @@ export const checkOf = (report, wanted) => report.checks.find(({ id }) => id ===
 export const messagesOf = (report, id) => checkOf(report, id).findings.map(({ message }) => message);
 
 /** Runs the suite on a reference client in this process. `behaviour` is a defect that has no name. */
-export function judgeDevice({ defect, behaviour, storage, ...options } = {}) {
-  const device = new Device({ suite: CHACHA, defect });
+export function judgeDevice({
+  defect,
+  device = new Device({ suite: CHACHA, defect }),
+  behaviour,
+  storage,
+  using,
+  ...options
+}) {
   if (behaviour) device.defect = behaviour;
   Object.assign(device.storage, storage);
   const hook = frontPanel(device);
-  const given = typeof options.using === 'function' ? options.using(hook, device) : {};
-  return runSuite(sendspinSuite, { device, hook, autoAnswer: true, faultInjection: true, seed: 1, ...options, ...given });
+  const given = using?.(hook, device);
+  return runSuite(sendspinSuite, {
+    device,
+    hook,
+    autoAnswer: true,
+    faultInjection: true,
+    seed: 1,
+    ...options,
+    ...given,
+  });
 }
 
 /** The client's side of one connection, with nothing but the handshake built in. */
@@ -74,7 +88,10 @@ class Puppet {
     const prologue = Buffer.concat([Buffer.from(sent), reply.text]);
     const remoteKey = Buffer.from(reply.payload.server_id, 'base64url');
     const options = { suite: payload.suite, prologue, identity: this.identity, remoteKey };
-    const { message, keys } = respond(options, Buffer.from(first.payload.data, 'base64url')).finish(Buffer.from('{}'), SENTINEL.key);
+    const { message, keys } = respond(options, Buffer.from(first.payload.data, 'base64url')).finish(
+      Buffer.from('{}'),
+      SENTINEL.key,
+    );
     this.send({ type: 'noise/handshake', payload: { data: message.toString('base64url') } });
     this.#keys = keys;
   }
@@ -92,5 +109,10 @@ export async function listeningPuppet(script) {
 /** Judges the opening of a scripted client. */
 export async function judgePuppet(script, options = {}) {
   for (const [name, value] of Object.entries(newUser())) vi.stubEnv(name, value);
-  return runSuite(sendspinSuite, { connect: await listeningPuppet(script), autoAnswer: true, only: ['opening'], ...options });
+  return runSuite(sendspinSuite, {
+    connect: await listeningPuppet(script),
+    autoAnswer: true,
+    only: ['opening'],
+    ...options,
+  });
 }

@@ -13,7 +13,12 @@ function rig(cipher = 'chacha') {
   const folder = scratch();
   const [state, panel, answers] = ['state', 'panel', 'answers'].map((name) => join(folder, name));
   const hook = `curl -s --unix-socket ${panel} http://panel/$WIREPROOF_QUESTION | tee -a ${answers}; echo >> ${answers}`;
-  return { state, answers, flags: ['--cipher', cipher, '--state', state, '--panel', panel], asking: ['--auto-answer', '--hook', hook] };
+  return {
+    state,
+    answers,
+    flags: ['--cipher', cipher, '--state', state, '--panel', panel],
+    asking: ['--auto-answer', '--hook', hook],
+  };
 }
 
 async function listeningReference(flags) {
@@ -26,12 +31,17 @@ const storeOf = (env) => join(env.XDG_DATA_HOME, 'wireproof/sendspin.json');
 const keySpellings = (base64) => ['base64', 'base64url', 'hex'].map((as) => Buffer.from(base64, 'base64').toString(as));
 
 function expectNoSecrets(run, { state, answers }) {
-  const entered = readFileSync(answers, 'utf8').split('\n').filter((line) => /^SP:|^\d+-\d+$/.test(line));
+  const entered = readFileSync(answers, 'utf8')
+    .split('\n')
+    .filter((line) => /^SP:|^\d+-\d+$/.test(line));
   const { pairingPsk, identity } = JSON.parse(readFileSync(state, 'utf8'));
   const everything = everythingFrom(run);
   expect(entered.length).toBeGreaterThanOrEqual(6);
-  for (const secret of [...entered, ...keySpellings(pairingPsk), ...keySpellings(identity)]) expect(everything).not.toContain(secret);
-  const fields = [...everything.matchAll(/"(long_term_psk|wrapped_psk|wrapped_nonce_B|pake_msg_[12]|\w+_kc)":"([^"]*)"/g)];
+  for (const secret of [...entered, ...keySpellings(pairingPsk), ...keySpellings(identity)])
+    expect(everything).not.toContain(secret);
+  const fields = [
+    ...everything.matchAll(/"(long_term_psk|wrapped_psk|wrapped_nonce_B|pake_msg_[12]|\w+_kc)":"([^"]*)"/g),
+  ];
   expect(new Set(fields.map(([, name]) => name)).size).toBe(7);
   expect(fields.filter(([, , value]) => !/^REDACTED_\d+$/.test(value))).toEqual([]);
 }
@@ -43,12 +53,30 @@ describe.each(['chacha', 'aes'])('the reference client with %s', (cipher) => {
   test('passes when it is launched and dials us', async () => {
     const client = rig(cipher);
     const env = newUser();
-    const args = [...client.asking, ...parts(cipher === 'chacha'), '--verbose', '--', ...REFERENCE, '--url', '{url}', ...client.flags];
+    const args = [
+      ...client.asking,
+      ...parts(cipher === 'chacha'),
+      '--verbose',
+      '--',
+      ...REFERENCE,
+      '--url',
+      '{url}',
+      ...client.flags,
+    ];
     const run = await wireproof(['sendspin', ...args], { env });
     expect(idsWith(run.report, 'FAIL', 'WARN', 'TOOL_ERROR')).toEqual([]);
     expect(run.status).toBe(0);
-    expect(verdicts(run.report)).toMatchObject({ 'PAIR-STATIC-007': 'PASS', 'POSTPAIR-005': 'PASS', 'POSTPAIR-006': 'PASS', 'ADMISSION-001': 'N/A' });
-    expect(run.report.subject).toMatchObject({ mode: 'launch', name: 'wireproof reference', clientId: expect.stringMatching(/^.{43}$/) });
+    expect(verdicts(run.report)).toMatchObject({
+      'PAIR-STATIC-007': 'PASS',
+      'POSTPAIR-005': 'PASS',
+      'POSTPAIR-006': 'PASS',
+      'ADMISSION-001': 'N/A',
+    });
+    expect(run.report.subject).toMatchObject({
+      mode: 'launch',
+      name: 'wireproof reference',
+      clientId: expect.stringMatching(/^.{43}$/),
+    });
     expect(run.report.subject.cipherSuite.toLowerCase()).toContain(cipher);
     expect(existsSync(storeOf(env))).toBe(false);
     expectNoSecrets(run, client);
@@ -88,10 +116,13 @@ test('the identity is private, lasts from run to run, and is replaced only by --
   expect(first.format).toBe(1);
   expect(Object.keys(first.pairings)).toEqual([pairing.report.subject.clientId]);
   expect([storeOf(env), join(storeOf(env), '..')].map((path) => statSync(path).mode & 0o777)).toEqual([0o600, 0o700]);
-  for (const key of [first.privateKey, ...Object.values(first.pairings)]) expect(everythingFrom(pairing)).not.toContain(key);
+  for (const key of [first.privateKey, ...Object.values(first.pairings)])
+    expect(everythingFrom(pairing)).not.toContain(key);
 
   const later = await run('--only', 'opening');
-  expect(readFileSync(join(later.dir, 'protocol.log.jsonl'), 'utf8')).toContain('"named":"lt","paired":true,"outcome":"keyed"');
+  expect(readFileSync(join(later.dir, 'protocol.log.jsonl'), 'utf8')).toContain(
+    '"named":"lt","paired":true,"outcome":"keyed"',
+  );
   expect(stored()).toEqual(first);
 
   writeFileSync(storeOf(env), JSON.stringify({ ...first, format: 2 }));
@@ -110,25 +141,49 @@ test('a token and a code in the command line, or in what the client says and log
   writeFileSync(state, JSON.stringify(settings));
   const hook = `case $WIREPROOF_QUESTION in pairing-token) echo ${token.toLowerCase()};; static-code) echo ${settings.staticCode};; esac`;
   const options = ['sendspin', '--auto-answer', '--verbose', '--hook', hook];
-  const paired = await wireproof([...options, '--only', 'pairing/token', '--', ...REFERENCE, '--url', '{url}', ...flags]);
+  const paired = await wireproof([
+    ...options,
+    '--only',
+    'pairing/token',
+    '--',
+    ...REFERENCE,
+    '--url',
+    '{url}',
+    ...flags,
+  ]);
   expect(verdicts(paired.report)['PAIR-PSK-007']).toBe('PASS');
 
   const crashed = await wireproof(['sendspin', '--', 'sh', '-c', `cat ${state} >&2; exit 3`, '{url}']);
   expect(crashed).toMatchObject({ status: 2, stderr: expect.stringContaining('exited with status 3') });
 
-  const url = await listeningPuppet((client) => client.send({ type: 'client/hello', payload: { name: `Pair with ${token}` } }));
+  const url = await listeningPuppet((client) =>
+    client.send({ type: 'client/hello', payload: { name: `Pair with ${token}` } }),
+  );
   const boasting = await wireproof(['sendspin', '--connect', url, '--auto-answer', '--verbose'], { env: newUser() });
   expect(boasting.report.subject.name).toMatch(/^Pair with REDACTED/);
 
   const everything = [paired, crashed, boasting].map(everythingFrom).join().toLowerCase();
-  for (const secret of [token.slice(4), settings.staticCode, settings.pairingPsk]) expect(everything).not.toContain(secret.toLowerCase());
+  for (const secret of [token.slice(4), settings.staticCode, settings.pairingPsk])
+    expect(everything).not.toContain(secret.toLowerCase());
 });
 
 test('with no terminal and no --auto-answer, questions are skipped and that is said once', async () => {
-  const { status, stderr, report } = await wireproof(['sendspin', '--suite', 'pairing', '--', ...REFERENCE, '--url', '{url}']);
+  const { status, stderr, report } = await wireproof([
+    'sendspin',
+    '--suite',
+    'pairing',
+    '--',
+    ...REFERENCE,
+    '--url',
+    '{url}',
+  ]);
   expect(status).toBe(0);
   expect(stderr.match(/There is no terminal/g)).toHaveLength(1);
-  expect(verdicts(report)).toMatchObject({ 'PAIR-PSK-001': 'SKIPPED', 'PAIR-DYN-001': 'PASS', 'PAIR-DYN-005': 'SKIPPED' });
+  expect(verdicts(report)).toMatchObject({
+    'PAIR-PSK-001': 'SKIPPED',
+    'PAIR-DYN-001': 'PASS',
+    'PAIR-DYN-005': 'SKIPPED',
+  });
 });
 
 test('only the first client is judged, and the others are named', async () => {
@@ -136,7 +191,7 @@ test('only the first client is judged, and the others are named', async () => {
   const reference = REFERENCE.join(' ');
   // The panel is asked a question only once the first client has been met, which is when the second may start.
   const script = `${reference} --url $0 & until [ -e ${folder}/met ]; do sleep 0.05; done; ${reference} --url $0 --defect version-as-string 2>&1`;
-  const hook = `touch ${folder}/met; until grep -qs notJudged ${folder}/out/protocol.log.jsonl; do sleep 0.05; done`;
+  const hook = `touch ${folder}/met; until grep -qs 'notJudge[d]' ${folder}/out/protocol.log.jsonl; do sleep 0.05; done`;
   const args = ['--only', 'opening,pairing/token', '--auto-answer', '--hook', hook, '--output-dir', `${folder}/out`];
   const { status, stdout, report } = await wireproof(['sendspin', ...args, '--', 'sh', '-c', script, '{url}']);
   expect(status).toBe(0);
@@ -160,7 +215,10 @@ test('a busy port is reported as that', async () => {
   await new Promise((resolve) => squatter.once('listening', resolve));
   const { port } = squatter.address();
   const run = await wireproof(['sendspin', '--port', `${port}`, '--', ...REFERENCE, '--url', '{url}']);
-  expect(run).toMatchObject({ status: 2, stderr: expect.stringContaining(`port ${port}: another program is using it`) });
+  expect(run).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(`port ${port}: another program is using it`),
+  });
 });
 
 test('a client that cannot be reached, and each mistake in the flags, ends with a cause and no report', async () => {

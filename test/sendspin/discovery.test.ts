@@ -17,13 +17,18 @@ async function isolatedNetwork() {
   onTestFinished(() => holder.child.kill());
   await holder.printed('ready');
   const inside = (command, options) => {
-    const program = start(['nsenter', '--target', `${holder.child.pid}`, '--user', '--net', '--preserve-credentials', ...command], options);
+    const program = start(
+      ['nsenter', '--target', `${holder.child.pid}`, '--user', '--net', '--preserve-credentials', ...command],
+      options,
+    );
     onTestFinished(() => program.child.kill());
     return program;
   };
   const judge = (...args) => {
     const folder = scratch();
-    const run = inside([...WIREPROOF, 'sendspin', '--auto-answer', '--output-dir', folder, ...args], { env: newUser() });
+    const run = inside([...WIREPROOF, 'sendspin', '--auto-answer', '--output-dir', folder, ...args], {
+      env: newUser(),
+    });
     return { ...run, report: () => JSON.parse(readFileSync(join(folder, 'report.json'), 'utf8')) };
   };
   return { inside, judge };
@@ -37,7 +42,10 @@ describe.skipIf(!canIsolate)('discovery against python-zeroconf', () => {
     const run = judge('--suite', 'reconnection');
     await run.printed('Listening on port 8927');
     const second = await judge().done;
-    expect(second).toMatchObject({ status: 2, stderr: expect.stringContaining('port 8927: another program is using it') });
+    expect(second).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('port 8927: another program is using it'),
+    });
     const finder = inside([...ZEROCONF, 'find', ...REFERENCE, '--url']);
     expect((await finder.printed(/found .*/))[0]).toBe('found ws://192.0.2.1:8927/sendspin wireproof');
     expect((await run.done).status).toBe(0);
@@ -65,7 +73,11 @@ describe.skipIf(!canIsolate)('discovery against python-zeroconf', () => {
 
   test('a client that dials while it announces itself is reported', async () => {
     const { inside, judge } = await isolatedNetwork();
-    await inside([...ZEROCONF, 'announce', service('both', 8928, { path: '/sendspin', name: 'wireproof reference' })]).printed('announced');
+    await inside([
+      ...ZEROCONF,
+      'announce',
+      service('both', 8928, { path: '/sendspin', name: 'wireproof reference' }),
+    ]).printed('announced');
     const run = judge('--suite', 'playback', '--only', 'opening');
     await run.printed('Listening');
     inside([...ZEROCONF, 'find', ...REFERENCE, '--url']);

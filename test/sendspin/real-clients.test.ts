@@ -14,8 +14,19 @@ test('@sendspin/sendspin-js 3.2.1 is told that it speaks the cleartext dialect',
     await new SendspinCore({ playerId: 'kitchen', clientName: 'Kitchen', codecs: ['pcm'], webSocket: new WebSocket(process.argv[2]) }).connect();`;
   writeFileSync(join(folder, 'entry.js'), source);
   // Its imports have no extensions, so Node loads it only once it is bundled.
-  await build({ input: join(folder, 'entry.js'), platform: 'node', logLevel: 'silent', output: { file: join(folder, 'client.mjs'), codeSplitting: false } });
-  const { status, stdout, report, dir } = await wireproof(['sendspin', '--', process.execPath, join(folder, 'client.mjs'), '{url}']);
+  await build({
+    input: join(folder, 'entry.js'),
+    platform: 'node',
+    logLevel: 'silent',
+    output: { file: join(folder, 'client.mjs'), codeSplitting: false },
+  });
+  const { status, stdout, report, dir } = await wireproof([
+    'sendspin',
+    '--',
+    process.execPath,
+    join(folder, 'client.mjs'),
+    '{url}',
+  ]);
   expect(status).toBe(1);
   expect(idsWith(report, 'FAIL', 'WARN', 'TOOL_ERROR')).toEqual(['CORE-INIT-001']);
   expect(report.subject).toMatchObject({ name: 'Kitchen', dialect: 'cleartext' });
@@ -25,7 +36,10 @@ test('@sendspin/sendspin-js 3.2.1 is told that it speaks the cleartext dialect',
 
 /** Plays a recorded client's messages in their recorded order. Only its key and its handshake have to be new. */
 function replay(name) {
-  const lines = readFileSync(join(VECTORS, 'sendspin', name), 'utf8').trim().split('\n').map(JSON.parse);
+  const lines = readFileSync(join(VECTORS, 'sendspin', name), 'utf8')
+    .trim()
+    .split('\n')
+    .map(JSON.parse);
   return judgePuppet(async (client) => {
     const [{ message: first }] = lines;
     if (first.type !== 'client/init') return client.send(first);
@@ -46,9 +60,16 @@ describe.skipIf(!VECTORS)('recorded openings of real clients', () => {
 
   test('sendspin-js on the encrypted draft', async () => {
     const report = await replay('opening-js-aug-chacha.jsonl');
-    expect(idsWith(report, 'FAIL', 'TOOL_ERROR')).toEqual(['CLOCK-001', 'CORE-HELLO-004', 'CORE-HELLO-006', 'CORE-STRICT-001']);
+    expect(idsWith(report, 'FAIL', 'TOOL_ERROR')).toEqual([
+      'CLOCK-001',
+      'CORE-HELLO-004',
+      'CORE-HELLO-006',
+      'CORE-STRICT-001',
+    ]);
     expect(messagesOf(report, 'CORE-HELLO-006')).toEqual([expect.stringContaining('trust_level')]);
-    expect(messagesOf(report, 'CORE-STRICT-001').join()).toMatch(/v1_support\/supported_commands.*output_delay_ms is missing.*static_delay_ms/);
+    expect(messagesOf(report, 'CORE-STRICT-001').join()).toMatch(
+      /v1_support\/supported_commands.*output_delay_ms is missing.*static_delay_ms/,
+    );
     expect(report.subject.dialect).toBe('encrypted draft');
     expect(checkOf(report, 'CORE-HELLO-004').findings[0].hint).toContain('make supported_pair_methods an object');
   });

@@ -2,17 +2,19 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { setting, settingIn } from '../../src/suites/sendspin/reference/defect.ts';
+import { Device } from '../../src/suites/sendspin/reference/device.ts';
 import { idsWith, scratch, verdicts } from '../support/command.ts';
-import { checkOf, judgeDevice, messagesOf } from './clients.ts';
+import { CHACHA, checkOf, judgeDevice, messagesOf } from './clients.ts';
 
 /** A person who reads the panel, or says what `instead` gives. The hook only learns which question is being asked. */
 function personAt(panel, instead = () => undefined) {
   const asked = [];
-  let current;
+  let current = '';
   const person = {
     presence: 'present',
     say: () => {},
-    line: async () => (await instead(current, asked.filter((id) => id === current).length)) ?? (await panel(current)) ?? 's',
+    line: async () =>
+      (await instead(current, asked.filter((id) => id === current).length)) ?? (await panel(current)) ?? 's',
   };
   const hook = (id) => {
     current = id;
@@ -21,13 +23,32 @@ function personAt(panel, instead = () => undefined) {
   return { person, hook, autoAnswer: false };
 }
 
-const SENSES = ['ARTWORK-002', 'COLOR-002', 'METADATA-002', 'VISUALIZER-002', 'PLAY-PCM-002', 'PLAY-FLAC-002', 'PLAY-OPUS-002'];
-const MORE_SENSES = ['PLAY-CLEAR-002', 'PLAY-END-002', 'PLAY-MUTE-002', 'PAIR-DYN-009', 'PAIR-DYN-011', 'PAIR-DYN-012', 'PAIR-STATIC-008'];
+const SENSES = [
+  'ARTWORK-002',
+  'COLOR-002',
+  'METADATA-002',
+  'VISUALIZER-002',
+  'PLAY-PCM-002',
+  'PLAY-FLAC-002',
+  'PLAY-OPUS-002',
+];
+const MORE_SENSES = [
+  'PLAY-CLEAR-002',
+  'PLAY-END-002',
+  'PLAY-MUTE-002',
+  'PAIR-DYN-009',
+  'PAIR-DYN-011',
+  'PAIR-DYN-012',
+  'PAIR-STATIC-008',
+];
 
-test.concurrent.for([[SENSES], [MORE_SENSES]])("a person's senses pass what a hook cannot", async ([only], { expect }) => {
-  const report = await judgeDevice({ only, using: (panel) => personAt(panel) });
-  expect(idsWith(report, 'PASS')).toEqual(only.toSorted());
-});
+test.concurrent.for([[SENSES], [MORE_SENSES]])(
+  "a person's senses pass what a hook cannot",
+  async ([only], { expect }) => {
+    const report = await judgeDevice({ only, using: (panel) => personAt(panel) });
+    expect(idsWith(report, 'PASS')).toEqual(only.toSorted());
+  },
+);
 
 test('an unsure person passes nothing', async () => {
   const report = await judgeDevice({ only: ['roles/metadata'], using: (panel) => personAt(panel, () => 'u') });
@@ -36,14 +57,24 @@ test('an unsure person passes nothing', async () => {
 
 test("a person's slips are not the client's faults", async () => {
   const slips = (id, times) =>
-    ({ 'dynamic-code': [undefined, '12', undefined, '999-999'][times], 'code-changed': 'n', 'pairing-token': [undefined, 'SP:0AB'][times] })[id];
-  const report = await judgeDevice({ only: ['pairing/digits', 'pairing/token'], using: (panel) => personAt(panel, slips) });
+    ({
+      'dynamic-code': [undefined, '12', undefined, '999-999'][times],
+      'code-changed': 'n',
+      'pairing-token': [undefined, 'SP:0AB'][times],
+    })[id];
+  const report = await judgeDevice({
+    only: ['pairing/digits', 'pairing/token'],
+    using: (panel) => personAt(panel, slips),
+  });
   expect(idsWith(report, 'FAIL', 'WARN', 'TOOL_ERROR')).toEqual([]);
   expect(verdicts(report)).toMatchObject({ 'PAIR-DYN-008': 'PASS', 'PAIR-PSK-001': 'PASS' });
 });
 
 test('a client that refuses the code that it shows fails the confirmation', async () => {
-  const report = await judgeDevice({ only: ['pairing/digits'], using: (panel) => ({ hook: (id) => (id === 'dynamic-code' ? '111-222' : panel(id)) }) });
+  const report = await judgeDevice({
+    only: ['pairing/digits'],
+    using: (panel) => ({ hook: (id) => (id === 'dynamic-code' ? '111-222' : panel(id)) }),
+  });
   expect(idsWith(report, 'FAIL')).toEqual(['PAIR-DYN-005']);
   expect(messagesOf(report, 'PAIR-DYN-005')).toEqual([expect.stringContaining('refused server_kc')]);
 });
@@ -65,7 +96,10 @@ test('a client with no unpaired access is paired in order to play, or else is sk
   const tokenOnly = (panel) => ({ hook: (id) => (id === 'pairing-token' ? panel(id) : undefined) });
   expect(verdicts(await judgeDevice({ ...options, using: tokenOnly }))['METADATA-001']).toBe('PASS');
   const alone = await judgeDevice({ ...options, hook: undefined });
-  expect(checkOf(alone, 'METADATA-001')).toMatchObject({ verdict: 'SKIPPED', reason: expect.stringContaining('unpaired access') });
+  expect(checkOf(alone, 'METADATA-001')).toMatchObject({
+    verdict: 'SKIPPED',
+    reason: expect.stringContaining('unpaired access'),
+  });
   expect(alone.exitCode).toBe(0);
 });
 
@@ -77,8 +111,16 @@ test('what a client does not offer is N/A, and what we cannot produce is SKIPPED
     'source@v1_support': undefined,
     'visualizer@v1_support': undefined,
   });
-  const report = await judgeDevice({ behaviour: { rewrites: { 'client/hello': hello } }, only: ['playback/formats', 'roles/*'] });
-  expect(verdicts(report)).toMatchObject({ 'PLAY-PCM-001': 'PASS', 'PLAY-OPUS-001': 'SKIPPED', 'PLAY-FLAC-001': 'N/A', 'SOURCE-001': 'N/A' });
+  const report = await judgeDevice({
+    behaviour: { rewrites: { 'client/hello': hello } },
+    only: ['playback/formats', 'roles/*'],
+  });
+  expect(verdicts(report)).toMatchObject({
+    'PLAY-PCM-001': 'PASS',
+    'PLAY-OPUS-001': 'SKIPPED',
+    'PLAY-FLAC-001': 'N/A',
+    'SOURCE-001': 'N/A',
+  });
   expect(checkOf(report, 'COLOR-001').reason).toBe('The client does not offer color@v1.');
   expect(report.exitCode).toBe(0);
 });
@@ -90,10 +132,16 @@ test("audio never overruns the player's buffer", async () => {
   const frames = [];
   const using = (_panel, device) => {
     // The speaker is given each chunk as a view of its frame, which begins 13 bytes earlier.
-    device.speaker.buffer = ({ buffer, byteOffset, length }) => frames.push(Buffer.from(buffer, byteOffset - 13, length + 13));
+    device.speaker.buffer = ({ buffer, byteOffset, length }) =>
+      frames.push(Buffer.from(buffer, byteOffset - 13, length + 13));
     return { hook: undefined };
   };
-  await judgeDevice({ behaviour: { rewrites: { 'client/hello': hello } }, only: ['playback/formats'], longAudio: 1, using });
+  await judgeDevice({
+    behaviour: { rewrites: { 'client/hello': hello } },
+    only: ['playback/formats'],
+    longAudio: 1,
+    using,
+  });
   const chunks = frames.map((frame) => {
     const plays = Number(frame.readBigInt64BE(1));
     return { size: frame.length, sent: plays - frame.readUInt32BE(9), ends: plays + 20_000 };
@@ -101,13 +149,14 @@ test("audio never overruns the player's buffer", async () => {
   expect(chunks.length).toBeGreaterThan(50);
   chunks.forEach(({ sent }, at) => {
     const outstanding = chunks.slice(0, at + 1).filter(({ ends }) => ends > sent);
-    if (sent < chunks[at].ends - 20_000) expect(outstanding.reduce((sum, { size }) => sum + size, 0)).toBeLessThanOrEqual(capacity);
+    if (sent < chunks[at].ends - 20_000)
+      expect(outstanding.reduce((sum, { size }) => sum + size, 0)).toBeLessThanOrEqual(capacity);
   });
 });
 
 test("the user's volume, mute and delay are put back", async () => {
-  let device;
-  await judgeDevice({ only: ['playback/commands', 'reconnection', 'roles/color'], using: (_panel, made) => void (device = made) });
+  const device = new Device({ suite: CHACHA });
+  await judgeDevice({ device, only: ['playback/commands', 'reconnection', 'roles/color'] });
   expect([device.speaker.volume, device.speaker.muted, device.storage.outputDelayMs]).toEqual([60, false, 0]);
 });
 

@@ -12,7 +12,12 @@ const HELLO = {
   unpaired_access: { enabled: true },
 };
 const PLAYER = { output_delay_ms: 0, required_lead_time_ms: 0, min_buffer_ms: 0, supported_commands: [] };
-const STATE = { available: true, player: PLAYER, artwork: { channels: [{ source: 'none' }] }, visualizer: { types: [], rate_max: 1 } };
+const STATE = {
+  available: true,
+  player: PLAYER,
+  artwork: { channels: [{ source: 'none' }] },
+  visualizer: { types: [], rate_max: 1 },
+};
 
 const message = (type, payload = {}) => ({ type, payload });
 const state = (change) => message('client/state', { available: true, ...change });
@@ -36,7 +41,9 @@ const opening = ({ hello = {}, extra = [], finalState = STATE }, options) =>
 async function expectViolations(cases) {
   const report = await opening({ extra: cases.flatMap(([sent]) => sent) });
   const { findings } = checkOf(report, 'CORE-STRICT-001');
-  const expected = cases.flatMap(([, ...found]) => found).map(([text, section]) => [expect.stringContaining(text), expect.stringContaining(section)]);
+  const expected = cases
+    .flatMap(([, ...found]) => found)
+    .map(([text, section]) => [expect.stringContaining(text), expect.stringContaining(section)]);
   expect(findings.map(({ message, basis }) => [message, basis.url])).toEqual(expected);
   expect(idsWith(report, 'FAIL', 'WARN', 'TOOL_ERROR')).toEqual(['CORE-STRICT-001']);
 }
@@ -71,16 +78,38 @@ test('every fault in the fields of states is reported in one run, each with its 
   expectViolations([
     [player({ volume: '5' }), ['/volume is not an integer from 0 to 100', 'player-object']],
     [player({ muted: null }), ['/muted is not a boolean', 'player-object']],
-    [JSON.stringify(player({ min_buffer_ms: 77 })).replace('77', '77.0'), ['/min_buffer_ms is not an integer', 'player-object']],
+    [
+      JSON.stringify(player({ min_buffer_ms: 77 })).replace('77', '77.0'),
+      ['/min_buffer_ms is not an integer', 'player-object'],
+    ],
     [player({ output_delay_ms: 5001 }), ['/output_delay_ms is not an integer from 0 to 5000', 'player-object']],
     [player({ required_lead_time_ms: undefined }), ['/required_lead_time_ms is missing', 'player-object']],
     [player({ supported_commands: ['set_static_delay'] }), ['/supported_commands/0 is not', 'player-object']],
-    [player({ supported_commands: ['volume', 'mute'] }), ['leaves volume out', 'player-object'], ['leaves muted out', 'player-object']],
+    [
+      player({ supported_commands: ['volume', 'mute'] }),
+      ['leaves volume out', 'player-object'],
+      ['leaves muted out', 'player-object'],
+    ],
     [player({ format: { ...PCM, channels: 1 } }), ['prefers a format', 'player-object']],
-    [state({ state: 'synchronized', extra: 1 }), ['/payload/state is not a field', '#communication'], ['/payload/extra is not', '#communication']],
-    [state({ artwork: { channels: [{ source: 'album', format: 'bmp', width: 1 }] } }), ['/format is not', 'artwork-object'], ['has no height', 'artwork-object']],
-    [state({ artwork: { channels: Array(5).fill({ source: 'none' }) } }), ['/channels is not a length', 'artwork-object']],
-    [state({ visualizer: { types: ['spectrum'], rate_max: 0 } }), ['/rate_max is not', 'visualizer-object'], ['no spectrum object', 'visualizer-object']],
+    [
+      state({ state: 'synchronized', extra: 1 }),
+      ['/payload/state is not a field', '#communication'],
+      ['/payload/extra is not', '#communication'],
+    ],
+    [
+      state({ artwork: { channels: [{ source: 'album', format: 'bmp', width: 1 }] } }),
+      ['/format is not', 'artwork-object'],
+      ['has no height', 'artwork-object'],
+    ],
+    [
+      state({ artwork: { channels: Array(5).fill({ source: 'none' }) } }),
+      ['/channels is not a length', 'artwork-object'],
+    ],
+    [
+      state({ visualizer: { types: ['spectrum'], rate_max: 0 } }),
+      ['/rate_max is not', 'visualizer-object'],
+      ['no spectrum object', 'visualizer-object'],
+    ],
     [state({ visualizer: [] }), ['/visualizer is not an object', 'visualizer-object']],
   ]));
 
@@ -92,13 +121,20 @@ test('so is every message that has no place', () =>
     [{ type: 'client/leave' }, ['/payload is missing', '#communication']],
     [message('client/hello', HELLO), ['hello twice', 'clienthello']],
     [message('noise/handshake', { data: 'AA' }), ['unasked', 'noisehandshake']],
-    [message('client/init', { client_id: 'A'.repeat(43), version: 1, suite: CHACHA }), ['client/init again', 'clientinit']],
+    [
+      message('client/init', { client_id: 'A'.repeat(43), version: 1, suite: CHACHA }),
+      ['client/init again', 'clientinit'],
+    ],
     [message('server/time'), ["is the server's", '#communication']],
     [Buffer.of(4), ["id 4, which is the server's", '#communication']],
     [Buffer.of(2, 0), ['reserved binary id 2', 'binary-message-id']],
     [message('stream/request-format'), ['no longer a message', '#communication']],
     [message('client/pair-init', { pairing_index: 1 }), ['no pairing activation', 'pairing.md#messages']],
-    [command({ command: 'seek' }), ['has no position_ms', 'controller-object'], ['"seek", which was not offered', 'controller-object']],
+    [
+      command({ command: 'seek' }),
+      ['has no position_ms', 'controller-object'],
+      ['"seek", which was not offered', 'controller-object'],
+    ],
     [command({ command: 'play', mute: true }), ['other than mute has mute', 'controller-object']],
     [command({ command: 'eject' }), ['/command is not', 'controller-object']],
   ]));
@@ -106,38 +142,63 @@ test('so is every message that has no place', () =>
 test("so is every fault of a source's stream", () =>
   expectViolations([
     [chunk(4), ['no stream open', 'source-audio-chunks']],
-    [sourceStart({ ...PCM, codec_header: '' }), ['unasked', 'default-streaming'], ['has a codec_header', 'client-streamstart']],
-    [[chunk(4), chunk(6)], ['inside a frame', 'client-streamstart']],
-    [[chunk(150 * 48 * 4), chunk(151 * 48 * 4)], ['too long', 'source-audio-chunks']],
+    [
+      sourceStart({ ...PCM, codec_header: '' }),
+      ['unasked', 'default-streaming'],
+      ['has a codec_header', 'client-streamstart'],
+    ],
+    [
+      [chunk(4), chunk(6)],
+      ['inside a frame', 'client-streamstart'],
+    ],
+    [
+      [chunk(150 * 48 * 4), chunk(151 * 48 * 4)],
+      ['too long', 'source-audio-chunks'],
+    ],
     [Buffer.of(12, 0), ['shorter than its header', 'source-audio-chunks']],
     [sourceStart({ ...PCM, bit_depth: 12 }), ['whole number of bytes', 'client-streamstart']],
     [sourceStart({ ...PCM, codec: 'opus' }), ['not offered', 'sourcev1-support']],
     [sourceStart({ ...PCM, codec: 'flac', codec_header: 'ZkxhQw' }), ['not padded', 'client-streamstart']],
     [sourceStart({ ...PCM, codec: 'flac', codec_header: 'ZkxhQw==' }), ['no STREAMINFO', 'client-streamstart']],
     [chunk(0), ['is empty', 'client-streamstart']],
-    [[state({ available: false }), chunk(4)], ['with its stream open', 'default-streaming'], ['while unavailable', 'source-audio-chunks']],
+    [
+      [state({ available: false }), chunk(4)],
+      ['with its stream open', 'default-streaming'],
+      ['while unavailable', 'source-audio-chunks'],
+    ],
   ]));
 
 test.each([
   [Buffer.of(1, 1, 0), 'no message in flight'],
   [Buffer.of(1, 7, 0), 'reserved flag'],
-])('a malformed fragment ends the connection, and what it cut short is not held against the client', async (frame, text) => {
-  const report = await opening({ extra: [frame] });
-  expect(messagesOf(report, 'CORE-STRICT-001')).toEqual([expect.stringContaining(text)]);
-  expect(idsWith(report, 'FAIL', 'TOOL_ERROR')).toEqual(['CORE-STRICT-001']);
-});
+])(
+  'a malformed fragment ends the connection, and what it cut short is not held against the client',
+  async (frame, text) => {
+    const report = await opening({ extra: [frame] });
+    expect(messagesOf(report, 'CORE-STRICT-001')).toEqual([expect.stringContaining(text)]);
+    expect(idsWith(report, 'FAIL', 'TOOL_ERROR')).toEqual(['CORE-STRICT-001']);
+  },
+);
 
 test('each fault in a hello goes to one check', async () => {
   const report = await opening({
     hello: {
       device_info: { mac_address: 'AA:BB:CC:00:11:22', colour: 'red' },
-      'player@v1_support': { supported_formats: [{ ...PCM, codec: 'opus' }], buffer_capacity: 1, supported_commands: [] },
+      'player@v1_support': {
+        supported_formats: [{ ...PCM, codec: 'opus' }],
+        buffer_capacity: 1,
+        supported_commands: [],
+      },
       'source@v1_support': {},
       'artwork@v1_support': {},
-      supported_pair_methods: { static_pairing_code: { length: 8 }, dynamic_pairing_code: { out_channels: ['speaker'], formats: ['qr_code'] } },
+      supported_pair_methods: {
+        static_pairing_code: { length: 8 },
+        dynamic_pairing_code: { out_channels: ['speaker'], formats: ['qr_code'] },
+      },
     },
   });
-  const found = (id, ...texts) => expect(messagesOf(report, id)).toEqual(texts.map((text) => expect.stringContaining(text)));
+  const found = (id, ...texts) =>
+    expect(messagesOf(report, id)).toEqual(texts.map((text) => expect.stringContaining(text)));
   found('CORE-HELLO-002', 'source@v1_support');
   found('CORE-HELLO-004', 'pairing_psk is missing', '/length is not a field', 'Both code methods', 'without a display');
   found('CORE-HELLO-006', '/colour', 'artwork@v1_support');
@@ -156,12 +217,12 @@ test.each([
   [`"version":1,"suite":"other"`, 'unsupported_suite', ['CORE-INIT-004']],
   [`"version":1,"suite":"${CHACHA}"}`, 'malformed', ['CORE-INIT-001']],
 ])('client/init with %s earns server/error %s', async (fields, reason, failed) => {
-  let answer;
+  const answers = [];
   const report = await judgePuppet((client) => {
     client.send(`{"type":"client/init","payload":{"client_id":"${client.identity.id}",${fields}}}`);
-    answer = client.next('server/error');
+    answers.push(client.next('server/error'));
   });
-  expect((await answer).payload).toEqual({ reason });
+  expect((await answers[0]).payload).toEqual({ reason });
   expect(idsWith(report, 'FAIL', 'TOOL_ERROR')).toEqual(failed);
 });
 
@@ -175,5 +236,8 @@ test('a client that another server holds is not blamed for leaving', async () =>
   const taken = (sent) => [{ ...sent, payload: { reason: 'concurrent_attempt' } }];
   const report = await judgeDevice({ behaviour: { rewrites: { 'client/goodbye': taken } }, only: ['unpaired/off'] });
   expect(idsWith(report, 'FAIL')).toEqual([]);
-  expect(checkOf(report, 'UNPAIRED-002')).toMatchObject({ verdict: 'TOOL_ERROR', findings: [{ hint: expect.stringContaining('Another server') }] });
+  expect(checkOf(report, 'UNPAIRED-002')).toMatchObject({
+    verdict: 'TOOL_ERROR',
+    findings: [{ hint: expect.stringContaining('Another server') }],
+  });
 });

@@ -29,5 +29,9 @@ export default {
         }),
     },
   ],
-  prepare: () => ({ subject: { name: 'lamp' }, settings: {}, plan: () => ({ scenarios: [{ id: 'ask', title: 'Questions', run: prompts }] }) }),
+  prepare: () => ({
+    subject: { name: 'lamp' },
+    settings: {},
+    plan: () => ({ scenarios: [{ id: 'ask', title: 'Questions', run: prompts }] }),
+  }),
 };

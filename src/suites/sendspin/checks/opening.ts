@@ -238,7 +238,7 @@ const hello = [
     watch: (on, verdict) =>
       on('received', ({ type, payload, conn, event }) => {
         const expected = conn.facts.announcedName;
-        if (type !== 'client/hello') return;
+        if (type !== 'client/hello' || !conn.keyed) return;
         if (expected === undefined)
           return verdict.notApplicable('The client was not found over mDNS under a TXT name.');
         verdict.expect(payload.name === expected, () => ({

@@ -1,10 +1,17 @@
-import { createHash, createPrivateKey, createPublicKey, diffieHellman, type KeyObject, randomBytes } from 'node:crypto';
+import {
+  createHash,
+  createPrivateKey,
+  createPublicKey,
+  diffieHellman,
+  generateKeyPairSync,
+  type KeyObject,
+} from 'node:crypto';
 
-/** The DER wrappings of RFC 8410, which are how Node takes a bare X25519 key. */
+/** The DER wrapping of RFC 8410, which is how Node takes a bare X25519 key. */
 const PRIVATE_KEY_DER = Buffer.from('302e020100300506032b656e04220420', 'hex');
-const PUBLIC_KEY_DER = Buffer.from('302a300506032b656e032100', 'hex');
 
 export const KEY_BYTES = 32;
+const BASE_POINT = Buffer.concat([Buffer.of(9)], KEY_BYTES);
 
 export function sha256(...parts: (string | Uint8Array)[]): Buffer {
   return parts.reduce((hash, part) => hash.update(part), createHash('sha256')).digest();
@@ -25,15 +32,12 @@ export class KeyPair {
   readonly publicKey: Buffer;
   readonly #privateKey: KeyObject;
 
-  constructor(secret: Buffer = randomBytes(KEY_BYTES)) {
-    this.#privateKey = createPrivateKey({
-      key: Buffer.concat([PRIVATE_KEY_DER, secret]),
-      format: 'der',
-      type: 'pkcs8',
-    });
-    this.publicKey = createPublicKey(this.#privateKey)
-      .export({ format: 'der', type: 'spki' })
-      .subarray(PUBLIC_KEY_DER.length);
+  /** A new pair, unless its private key is given. */
+  constructor(secret?: Buffer) {
+    this.#privateKey = secret
+      ? createPrivateKey({ key: Buffer.concat([PRIVATE_KEY_DER, secret]), format: 'der', type: 'pkcs8' })
+      : generateKeyPairSync('x25519').privateKey;
+    this.publicKey = this.multiply(BASE_POINT) as Buffer;
   }
 
   /** The `client_id` or `server_id` of this identity. */

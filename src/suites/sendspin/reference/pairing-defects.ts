@@ -13,7 +13,7 @@ const inHex = (value: string): string => Buffer.from(value, 'base64url').toStrin
 export const PAIRING_DEFECTS = {
   'plays-unpaired-regardless': {
     description: 'plays unpaired with that access switched off',
-    breaks: ['UNPAIRED-002'],
+    breaks: ['UNPAIRED-002', 'UNPAIRED-004'],
   },
   'refuses-unpaired-access': { description: 'offers unpaired access and then refuses it', breaks: ['UNPAIRED-003'] },
   'wrong-refusal-order': {
@@ -81,7 +81,10 @@ export const PAIRING_DEFECTS = {
     rewrites: { 'client/pair-finalize': changing('wrapped_psk', reversed) },
   },
   'code-in-pairs': { description: 'shows its codes in pairs of digits', breaks: ['PAIR-DYN-009', 'PAIR-STATIC-008'] },
-  'new-code-each-round': { description: 'shows a new code after a retry', breaks: ['PAIR-DYN-010'] },
+  'new-code-each-round': {
+    description: 'shows a new code after a retry',
+    breaks: ['PAIR-DYN-010', 'PAIR-DYN-007', 'PAIR-DYN-QR-007'],
+  },
   'code-not-spoken': { description: 'lists the speaker as an out-channel and stays silent', breaks: ['PAIR-DYN-011'] },
   'speaks-only-english': { description: "ignores the server's languages", breaks: ['PAIR-DYN-012'] },
   'lowercase-qr-token': { description: 'writes its QR token in lower case', breaks: ['PAIR-DYN-QR-009'] },

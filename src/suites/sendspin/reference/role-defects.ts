@@ -33,7 +33,7 @@ export const ROLE_DEFECTS = {
   'closes-on-format-change': { description: 'closes on stream/start within a stream', breaks: ['PLAY-START-001'] },
   'closes-on-clear': {
     description: 'closes on stream/clear',
-    breaks: ['PLAY-CLEAR-001'],
+    breaks: ['PLAY-CLEAR-001', 'VISUALIZER-001'],
     chokesOn: of('stream/clear'),
   },
   'ignores-clear': {

@@ -130,8 +130,10 @@ export function lostConnection(client: Client): never {
 }
 
 /** Finds out once whether re-handshakes work, so that a client that lacks them is not blamed for what they probe. */
-export async function calibrate(session: Session, client: Client): Promise<boolean> {
+async function calibrate(session: Session, client: Client): Promise<boolean> {
   if (session.habits.rekeys !== undefined) return true;
+  await client.catchUp();
+  if (!client.isOpen) lostConnection(client);
   const works = await trial(client.scope, 'rekey', {}, () => client.probe());
   if (!client.goodbye) session.habits.rekeys = works;
   else lostConnection(client);
@@ -147,6 +149,7 @@ export class Stage {
     readonly session: Session,
     readonly scope: Scope,
     readonly role?: Role,
+    readonly options?: ConnectOptions,
   ) {}
 
   /** Has the next `client()` connect afresh. */
@@ -169,7 +172,7 @@ export class Stage {
   async #connect(): Promise<Client> {
     const { session, scope, role } = this;
     if (role && session.hello) requireRole(session, role, session.hello.supported_roles);
-    const client = await (role ? connectForPlayback(session, scope) : session.connect(scope));
+    const client = await (role ? connectForPlayback(session, scope) : session.connect(scope, this.options));
     if (role) requireRole(session, role, client.offeredRoles.map(versioned));
     const roles = client.mayPlay ? session.usualRoles(client) : [];
     client.activate(client.mayPlay ? ['playback'] : [], role === 'source' ? [...roles, role] : roles);

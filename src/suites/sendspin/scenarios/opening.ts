@@ -1,7 +1,7 @@
 import type { Scenario, Scope } from 'wireproof';
 import { SENTINEL } from '../protocol/keys.ts';
 import { FLOWS } from '../protocol/pairing.ts';
-import { calibrate, connectWithAccess, lostConnection } from './access.ts';
+import { connectWithAccess, Stage } from './access.ts';
 import type { Client } from './client.ts';
 import type { Session } from './session.ts';
 import { NotApplicable, scenario, trial } from './trial.ts';
@@ -78,16 +78,11 @@ export function unpairedScenarios(session: Session, faultInjection: boolean): Sc
       });
     }),
     scenario('unpaired/unpair', 'server/unpair on an unpaired session', async (scope) => {
-      for (;;) {
-        const client = await session.connect(scope, { psk: SENTINEL });
-        client.activate(client.mayPlay ? ['playback'] : [], []);
-        if (!(await calibrate(session, client))) continue;
-        if (!(await client.probe())) lostConnection(client);
-        return trial(scope, 'stray-unpair', {}, async () => {
-          client.send('server/unpair', {}, 'the session is not paired');
-          await client.probe();
-        });
-      }
+      const client = await new Stage(session, scope, undefined, { psk: SENTINEL }).client();
+      await trial(scope, 'stray-unpair', {}, () => {
+        client.send('server/unpair', {}, 'the session is not paired');
+        return client.probe();
+      });
     }),
   ];
 }

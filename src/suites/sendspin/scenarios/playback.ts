@@ -14,7 +14,7 @@ const MOST_BEEPS = 3;
 const BEEP_CHOICES = ['1', '2', '3', '4', '5', '6', 'none', 'noise'];
 const SILENCE: Score = [{ tone: false, chunks: 2 }];
 /** How far off audio is put that must never sound, so that the command to drop it surely comes first. */
-const DOOMED_LEAD_MS = 300;
+const DOOMED_LEAD_MS = 1000;
 
 /** A player, and whoever listens to it. */
 class Audition {
@@ -145,12 +145,11 @@ async function doom(
   drop: () => void,
 ): Promise<number | undefined> {
   await stream.playOut();
-  const due = serverTime() + DOOMED_LEAD_MS * 1000;
   await stream.play(format, audition.beeps(MOST_BEEPS), DOOMED_LEAD_MS);
-  const { endsAt } = stream;
+  const { startsAt, endsAt } = stream;
   drop();
   // A small buffer or a busy machine can hold us up until some have rightly sounded.
-  return serverTime() < due ? endsAt : undefined;
+  return serverTime() < startsAt - (DOOMED_LEAD_MS / 2) * 1000 ? endsAt : undefined;
 }
 
 async function controlStream(session: Session, scope: Scope): Promise<void> {

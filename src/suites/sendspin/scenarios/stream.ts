@@ -9,6 +9,7 @@ import { type Client, GROUP } from './client.ts';
 export const MOST_FORMATS = 64;
 /** On top of the lead that the player asks for. */
 const MARGIN_MS = 30;
+const READY_CHUNKS = 100;
 const LONGEST_LEAD_MS = 10_000;
 /** Sent between two waits for the socket to take it, which keeps memory flat however large the player's buffer. */
 const BURST_BYTES = 256 * 1024;
@@ -34,6 +35,8 @@ export function offeredFormats(client: Client): AudioFormat[] {
 export class AudioStream {
   /** Of the active stream. */
   format: AudioFormat | undefined;
+  /** When the latest score leaves the player. */
+  startsAt = 0;
   /** When the next chunk is to sound. */
   #cursor = 0;
   /** Chunks that count against the buffer, oldest first. */
@@ -50,8 +53,15 @@ export class AudioStream {
     const { client } = this;
     const track = await renderTrack(format, score);
     const capacity = Number(client.support('player')?.buffer_capacity) || 0;
-    let chunk = track?.chunks.next().value;
-    if (!track || !chunk || chunk.length + AUDIO_HEADER_BYTES > capacity) return false;
+    // The first chunks are encoded before their time is set, so that a slow encoder cannot make them late.
+    const ready = Array.from({ length: READY_CHUNKS }, () => track?.chunks.next().value).filter(
+      (chunk) => chunk !== undefined,
+    );
+    if (!track || ready.some((chunk) => chunk.length + AUDIO_HEADER_BYTES > capacity)) {
+      track?.chunks.return();
+      return false;
+    }
+    const next = (): Buffer | undefined => ready.shift() ?? track.chunks.next().value ?? undefined;
     if (!this.format) client.send('group/update', { playback_state: 'playing', ...GROUP });
     if (!this.format || !sameFormat(this.format, format)) {
       const player = { ...format, codec_header: track.header?.toString('base64') };
@@ -59,8 +69,11 @@ export class AudioStream {
     }
     this.format = format;
     // Audio that is still ahead of the player is continued. Otherwise the player needs its lead again.
-    if (this.#cursor < serverTime()) this.#cursor = serverTime() + (this.#leadMs + laterMs) * 1000;
-    for (let unconfirmed = 0; chunk && client.isOpen; chunk = track.chunks.next().value) {
+    if (laterMs > 0 || this.#cursor - this.#delayMs * 1000 < serverTime()) {
+      this.#cursor = Math.max(this.#cursor, serverTime() + (this.#leadMs + laterMs) * 1000);
+    }
+    this.startsAt = this.#cursor - this.#delayMs * 1000;
+    for (let unconfirmed = 0, chunk = next(); chunk && client.isOpen; chunk = next()) {
       const bytes = chunk.length + AUDIO_HEADER_BYTES;
       await this.#makeRoom(capacity - bytes);
       const written = client.peer.send({ binary: audioFrame(Math.round(this.#cursor), serverTime(), chunk) });
@@ -90,7 +103,8 @@ export class AudioStream {
 
   /** Waits until a time on the server's clock, by default until all has sounded. */
   async playOut(until = this.#cursor): Promise<void> {
-    const timeoutMs = Math.max(0, (until - serverTime()) / 1000);
+    // A timer can fire a millisecond early.
+    const timeoutMs = Math.max(0, (until - serverTime()) / 1000) + 2;
     await this.client.wait('a close while the audio plays', this.client.peer.ended, { timeoutMs });
   }
 
@@ -129,7 +143,7 @@ export class AudioStream {
     for (let oldest = this.#outstanding[0]; oldest && this.client.isOpen; oldest = this.#outstanding[0]) {
       const completes = oldest.ends - this.#delayMs * 1000;
       if (completes <= serverTime()) this.#outstandingBytes -= this.#outstanding.shift()?.bytes ?? 0;
-      else if (this.#outstandingBytes > allowed) await this.playOut(completes + 1000);
+      else if (this.#outstandingBytes > allowed) await this.playOut(completes);
       else return;
     }
   }
