@@ -1,0 +1,86 @@
+/** The ledger as `wireproof list mcp --coverage` prints it, which is also the manual's page. */
+import type { Json } from 'wireproof';
+import { specUrl } from '../protocol/revisions.ts';
+import { countsOf, standingOf } from './coverage.ts';
+import { ledger } from './index.ts';
+import { LEDGER_REVISIONS, type LedgerRevision, REASONS, type Requirement } from './requirement.ts';
+
+const INTRODUCTION = `# MCP requirements and their checks
+
+Each normative requirement of the specification stands here once, in our own words, with the checks that judge it or the reason why none does. The ledger is model-labelled: a language model read the specification, divided it into requirements and said which of them the wire can show. Where the specification repeats a rule, or lists several unobservable duties together, the ledger has one entry, so its totals cannot be compared one for one with a count of keywords. MUST stands for MUST NOT too, and SHOULD for SHOULD NOT.
+
+This page is the output of \`wireproof list mcp --coverage\`. Add \`--json\` for the data.`;
+
+const COLUMNS = {
+  all: 'Requirements',
+  judged: 'Judged',
+  unchecked: 'Visible, no check',
+  oauth: 'OAuth flows',
+  unseen: 'Not visible',
+};
+
+function table(head: string[], rows: (string | number)[][]): string {
+  return [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+function placesOf({ sections }: Requirement): [LedgerRevision, string][] {
+  return Object.entries(sections) as [LedgerRevision, string][];
+}
+
+function rowOf(requirement: Requirement): string[] {
+  const { level, role, text, judged } = requirement;
+  const revisions = placesOf(requirement).map(([revision]) => revision);
+  const by = Array.isArray(judged) ? judged.map((id) => `\`${id}\``).join(', ') : `no: ${judged}`;
+  return [
+    text.replace(/[$_*]/g, '\\$&'),
+    level,
+    role,
+    revisions.length === LEDGER_REVISIONS.length ? 'all' : revisions.join(', '),
+    by,
+  ];
+}
+
+function sections(): string[] {
+  const groups: { title: string; urls: Map<string, LedgerRevision>; rows: string[][] }[] = [];
+  for (const requirement of ledger) {
+    if (groups.at(-1)?.title !== requirement.heading)
+      groups.push({ title: requirement.heading, urls: new Map(), rows: [] });
+    const group = groups.at(-1);
+    for (const [revision, section] of placesOf(requirement)) {
+      if (revision > (group?.urls.get(section) ?? '')) group?.urls.set(section, revision);
+    }
+    group?.rows.push(rowOf(requirement));
+  }
+  return groups.map(({ title, urls, rows }) => {
+    const links = [...urls].map(([section, revision]) => `[${revision}](${specUrl(revision, section)})`);
+    return `### ${title}\n\nSource: ${links.join(', ')}\n\n${table(['Requirement', 'Level', 'Role', 'Revisions', 'Judged by'], rows)}`;
+  });
+}
+
+export function coverageListing(): { data: Json; text: string } {
+  const counts = LEDGER_REVISIONS.flatMap((revision) =>
+    (['MUST', 'SHOULD'] as const).map((level) => ({ revision, level, ...countsOf(revision, level) })),
+  );
+  const keys = Object.keys(COLUMNS) as (keyof typeof COLUMNS)[];
+  const text = [
+    INTRODUCTION,
+    '## Counts',
+    table(
+      ['Revision', 'Level', ...Object.values(COLUMNS)],
+      counts.map((row) => [row.revision, row.level, ...keys.map((key) => row[key])]),
+    ),
+    '## Why a requirement has no check',
+    table(['Reason', 'Meaning'], Object.entries(REASONS)),
+    '## Requirements',
+    ...sections(),
+  ];
+  const requirements = ledger.map((requirement) => {
+    const { text, level, role, judged } = requirement;
+    const sources = Object.fromEntries(
+      placesOf(requirement).map(([revision, section]) => [revision, specUrl(revision, section)]),
+    );
+    const [checks, reason] = Array.isArray(judged) ? [judged, undefined] : [[], REASONS[judged]];
+    return { text, level, role, sources, standing: standingOf(requirement), checks, reason };
+  });
+  return { data: { labelling: 'model-labelled', counts, requirements }, text: `${text.join('\n\n')}\n` };
+}

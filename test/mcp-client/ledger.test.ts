@@ -1,0 +1,59 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { mcpSuite } from '../../src/suites/mcp/index.ts';
+import { decidedLines } from '../../src/suites/mcp/ledger/coverage.ts';
+import { ledger } from '../../src/suites/mcp/ledger/index.ts';
+import { ROOT, wireproof } from '../support/command.ts';
+
+const checks = new Map(mcpSuite.checks.map((check) => [check.id, check]));
+const judged = ledger.filter(({ judged }) => Array.isArray(judged));
+const textsOf = (requirements) => requirements.map(({ text }) => text);
+
+test('every check that the ledger names exists', () => {
+  expect([...new Set(judged.flatMap(({ judged }) => judged))].filter((id) => !checks.has(id))).toEqual([]);
+});
+
+test('each role that a requirement binds has a check, in each of its revisions', () => {
+  const covers = ({ role, since, until }, wanted, revision) =>
+    (role ?? wanted) === wanted && since <= revision && revision <= until;
+  const gaps = judged.flatMap(({ role, sections, judged, text }) =>
+    Object.keys(sections).flatMap((revision) =>
+      (role === 'both' ? ['client', 'server'] : [role])
+        .filter((wanted) => !judged.some((id) => checks.has(id) && covers(checks.get(id), wanted, revision)))
+        .map((wanted) => `${wanted} ${revision}: ${text}`),
+    ),
+  );
+  expect(gaps).toEqual([]);
+});
+
+test('every requirement stands once, in at least one revision', () => {
+  const keys = ledger.flatMap(({ sections, role, text }) =>
+    Object.entries(sections).map((place) => `${place} ${role} ${text}`),
+  );
+  expect(keys.filter((key, index) => keys.indexOf(key) !== index)).toEqual([]);
+  expect(textsOf(ledger.filter(({ sections }) => Object.keys(sections).length === 0))).toEqual([]);
+});
+
+test('no MUST that the wire can show is without a check', () => {
+  expect(textsOf(ledger.filter(({ level, judged }) => level === 'MUST' && judged === 'unchecked'))).toEqual([]);
+});
+
+test('a run is credited with what it decided, in the revision where it did', () => {
+  const result = (id, verdict, groups) => ({ id, verdict, groups });
+  const results = [
+    result('mcp.tools.unique-names', 'WARN', { '2025-11-25': 'WARN', '2026-07-28': 'N/A' }),
+    result('mcp.tools.stable-order', 'SKIPPED', { '2026-07-28': 'SKIPPED' }),
+    result('mcp.client.http.accept', 'PASS'),
+  ];
+  expect(decidedLines(results, 'server', { name: '', revisions: ['2026-07-28', '2025-11-25'] })).toEqual([
+    expect.stringMatching(/decided 0 of .* 2026-07-28/),
+    expect.stringMatching(/decided 1 of .* 2025-11-25/),
+  ]);
+});
+
+test('the manual has the current listing: node dist/wireproof.js list mcp --coverage > docs/mcp-coverage.md', async () => {
+  const { stdout } = await wireproof(['list', 'mcp', '--coverage']);
+  expect(stdout).toContain('model-labelled');
+  expect(readFileSync(join(ROOT, 'docs/mcp-coverage.md'), 'utf8')).toBe(stdout);
+});
