@@ -1,9 +1,11 @@
-import { defineSuite, dig, plural, type SharedOptions, type Subject, type Target } from 'wireproof';
+import { defineSuite, dig, plural, type SharedOptions, type Subject, type Target, UsageError } from 'wireproof';
 import { checks } from './checks/index.ts';
 import { interpret } from './interpret/index.ts';
 import type { Settings, Topics } from './interpret/topics.ts';
+import { decidedLines } from './ledger/coverage.ts';
 import { FLAGS, type McpOptions, policyOf, serverOf } from './options.ts';
 import { META, NEWEST, REVISIONS, specUrl } from './protocol/revisions.ts';
+import { namedClientDefects, referenceClientOptions } from './reference/client/index.ts';
 import { referenceServerOptions, serverDefects } from './reference/server/index.ts';
 import { planServer } from './scenarios/server/plan.ts';
 
@@ -20,7 +22,11 @@ const VOCABULARY = [
   'debug info notice warning critical alert emergency public private complete user assistant wireproof',
 ];
 
-function prepare(options: McpOptions & SharedOptions): Target<Settings> {
+async function prepare(options: McpOptions & SharedOptions): Promise<Target<Settings>> {
+  if (options.config !== undefined) return (await import('./targets/config.ts')).configTarget(options.config, options);
+  if (options.server !== undefined) throw new UsageError('--server picks a server from the file that --config names.');
+  if (options.client) return (await import('./targets/client.ts')).clientTarget(options);
+  if (options.port !== undefined) throw new UsageError('--port is for --client. Give a server as --url.');
   const policy = policyOf(options);
   const { open, subject, secrets } = serverOf(options);
   return {
@@ -45,15 +51,27 @@ export const mcpSuite = defineSuite<McpOptions, Topics, Settings>({
   name: 'mcp',
   title: 'Judges a server or a client of the Model Context Protocol.',
   spec: { name: 'Model Context Protocol', version: NEWEST.modern, url: specUrl(NEWEST.modern, '') },
-  usage: '-- COMMAND... | --url URL',
+  usage: '-- COMMAND... | --url URL | --config FILE | --client [-- COMMAND...]',
   flags: FLAGS,
   vocabulary: VOCABULARY,
   checks,
   select: ({ subject }) => checks.filter(({ role }) => subject === 'both' || (role ?? subject) === subject),
   interpret,
   prepare,
-  summarize: (_checks, _settings, subject) => serverNotes(subject),
-  reference: { defects: serverDefects, options: referenceServerOptions },
+  summarize: (results, settings, subject) => [
+    ...serverNotes(subject),
+    ...decidedLines(results, settings.subject, subject),
+  ],
+  reference: {
+    defects: [...serverDefects, ...namedClientDefects],
+    options: (defect, given) => referenceClientOptions(defect, given) ?? referenceServerOptions(defect),
+  },
+  listings: {
+    coverage: {
+      description: "list the specification's requirements, each with its checks",
+      load: async () => (await import('./ledger/listing.ts')).coverageListing(),
+    },
+  },
 });
 
 export default mcpSuite;

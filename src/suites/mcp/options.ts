@@ -29,6 +29,14 @@ export interface McpOptions {
   call?: string[];
   /** False forbids every tool call. */
   calls?: boolean;
+  /** A client's configuration file, whose servers are judged. */
+  config?: string;
+  /** The one server of that file to judge. */
+  server?: string;
+  /** Judges a client: the command, with `{url}` or `{command}` replaced, or whichever connects. */
+  client?: boolean;
+  /** Where to wait for a client that no command starts. */
+  port?: number;
   /** For a stdio server that runs in this process: gives a link to a fresh one, each time it is called. */
   start?: Starter;
   /** For an HTTP server that runs in this process: starts it, for as long as the scope lasts, and gives its URL. */
@@ -47,6 +55,10 @@ export const FLAGS: Flag[] = [
   { flag: '--revision <revision>', description: 'instead of the newest of each era', choices: [...REVISIONS, 'all'] },
   { flag: '--call <name[=json]>', description: 'also call this tool, with these arguments', repeatable: true },
   { flag: '--no-calls', description: 'call no tool at all' },
+  { flag: '--config <file>', description: "judge every server in a client's configuration" },
+  { flag: '--server <name>', description: 'with --config, judge this server alone' },
+  { flag: '--client', description: 'judge a client; {url} or {command} in its command is replaced' },
+  { flag: '--port <port>', description: 'with --client and no command, wait on this port', parse: Number },
 ];
 
 function cutAt(text: string, separator: string): [string, string | undefined] {
@@ -97,7 +109,7 @@ function headersOf({ header = [] }: McpOptions): { headers: Record<string, strin
 }
 
 /** What a server is called until it gives its own name: what its command seems to run. */
-function nameInCommand(command: string[]): string {
+export function nameInCommand(command: string[]): string {
   const word = command.slice(1).find((each) => !each.startsWith('-')) ?? command[0] ?? '';
   const parts = word.split(/[\\/]/).map((part) => part.replace(/\.\w+$/, ''));
   return parts.findLast((part) => !/^(index|main|cli|dist|build|src|bin|\.*)$/.test(part)) ?? 'server';

@@ -1,3 +1,4 @@
+import { clientChecks } from './client/index.ts';
 import { envelopeChecks } from './common/envelope.ts';
 import { pairingChecks } from './common/pairing.ts';
 import { shapeChecks } from './common/shapes.ts';
@@ -31,4 +32,5 @@ export const checks: McpCheck[] = [
   ...httpChecks,
   ...streamChecks,
   ...authorizationChecks,
+  ...clientChecks,
 ];

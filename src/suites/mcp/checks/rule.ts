@@ -44,6 +44,8 @@ export interface Rule {
 
 export interface McpCheck extends Check<Topics, Settings> {
   role?: Role;
+  since: Revision;
+  until: Revision;
 }
 
 export const LEGACY = { until: NEWEST.legacy } as const;
@@ -84,6 +86,8 @@ export function defineRule(declared: Rule): McpCheck {
     title,
     hint,
     role,
+    since,
+    until,
     basis: basisOf(declared, until),
     watch(on, verdict, context) {
       const onApplicable: On<Topics> = (topic, handler) =>

@@ -116,13 +116,24 @@ export const shapeChecks: McpCheck[] = [
     level: 'MUST',
     rule: 'A result, and the data of an error that MCP defines, conform to the schema of the revision in use.',
     source: 'basic#schema',
-    watch: (on, verdict) =>
+    watch(on, verdict) {
+      on('heard', (sent) => {
+        const { session, event, request } = sent;
+        if (session.passive || session.subject !== 'client' || event.deliberate || event.secrets || !request) return;
+        const [fault] = resultFaults(sent as Answer) ?? [];
+        if (fault)
+          verdict.toolError({
+            message: `We sent an invalid result of ${request.method}, at ${fault.path}.`,
+            at: event,
+          });
+      });
       on('answer', (answer) => {
         const { code, isAgreed, revision, body } = answer;
         if (!HAS_OWN_CHECK.test(answer.request.method)) judgeResult(verdict, answer);
         const faults = code !== undefined && isAgreed ? shapeFaults(errorShape(revision), body.error) : [];
         if (faults.length > 0) reportShape(verdict, answer, `error ${code}`, ['error'], faults);
-      }),
+      });
+    },
   }),
   defineRule({
     id: 'mcp.meta.key-format',

@@ -1,0 +1,48 @@
+import type { ObservationEvent, On } from 'wireproof';
+import type { Fact, Sent, Topics } from '../../interpret/topics.ts';
+import { textAt } from '../../protocol/json.ts';
+import type { Bait, Departure } from '../../protocol/visits.ts';
+import { defineRule, type McpCheck, type Rule } from '../rule.ts';
+
+export function clientRule(declared: Omit<Rule, 'role'>): McpCheck {
+  return defineRule({ ...declared, role: 'client' });
+}
+
+export function onDeparture(on: On<Topics>, handler: (departure: Departure, event: ObservationEvent) => void): void {
+  on('observation', (event) => event.name === 'departure' && handler(event.body as Departure, event));
+}
+
+/**
+ * State for one start of the client, which may span connections. `atEnd` is called if the client finished by itself,
+ * which is when what it has not done can be held against it. Trials are left out, as their own checks say why it stopped.
+ */
+export function perVisit<State>(
+  on: On<Topics>,
+  create: () => State,
+  atEnd?: (state: State, departure: Departure) => void,
+): () => State {
+  let state = create();
+  const end = (departure: Departure): void => {
+    if (departure.how !== 'cut' && !departure.manners) atEnd?.(state, departure);
+    state = create();
+  };
+  on('observation', ({ name }) => {
+    if (name === 'arrival') state = create();
+  });
+  onDeparture(on, end);
+  on('hangup', ({ session, event }) => session.passive && event.by === 'subject' && end({ how: 'exit', depth: 0 }));
+  return () => state;
+}
+
+/** Our responses, each with the request that it answers. */
+export function onServed(on: On<Topics>, handler: (response: Sent & Required<Pick<Fact, 'request'>>) => void): void {
+  on('heard', (sent) => sent.request && handler({ ...sent, request: sent.request }));
+}
+
+export function onFetched(on: On<Topics>, bait: Bait, handler: (event: ObservationEvent) => void): void {
+  on('observation', (event) => event.name === 'fetched' && textAt(event.body, 'path') === `/${bait}` && handler(event));
+}
+
+export function usesFeature(method: string): boolean {
+  return !['initialize', 'server/discover', 'ping'].includes(method);
+}

@@ -1,0 +1,54 @@
+/** What the client scenarios and their checks must agree on. A visit is one start of the client. */
+
+export const ENDPOINT = '/mcp';
+
+/** Addresses that we name in our messages, and that a client must not fetch by itself. */
+export const BAITS = ['schema', 'icon', 'elicitation'] as const;
+
+export type Bait = (typeof BAITS)[number];
+
+/** The rules that our server breaks on purpose. Each is recorded as a frame's `deliberate`. */
+export const ClientBreach = {
+  undeclared: 'a feature that the client did not declare',
+  badHistory: 'tool results that are missing or mixed with other content',
+  unknownElicitation: 'the end of an elicitation that never began',
+} as const;
+
+/** Legal ways to answer, each as a phrase that follows "when the server". */
+export const MANNERS = {
+  stream: 'answers with an event stream',
+  keepAlive: 'puts comments and an event without data in its stream',
+  terseEvents: 'ends lines with CRLF, names no event type and spreads data over several lines',
+  split: 'writes an answer in pieces that divide a character',
+  headerSpelling: 'writes header names in capitals and adds a charset to the content type',
+  sessionless: 'issues no session id',
+  long: 'sends a line of 200 kB',
+  stderr: 'writes to stderr',
+  extraFields: 'adds fields that the client does not know to its results',
+  notifications: 'sends notifications before a response',
+  unknownCancel: 'cancels a request that the client never saw',
+  lateCancel: 'sends a ping, and cancels it after the answer',
+} as const;
+
+export type Manner = keyof typeof MANNERS;
+
+/** How far a client got, going by what it could only have sent after reading an answer. */
+export const Depth = { nowhere: 0, readOpening: 1, readList: 2 } as const;
+
+/** These manners leave the opening answer alone. */
+export const AFTER_OPENING: readonly Manner[] = ['long', 'notifications', 'unknownCancel', 'lateCancel'];
+
+/** How a legacy server meets a modern request: with an error code, with a bare 400, or not at all. */
+export type Rebuff = number | 'bare' | 'silence';
+
+/** The body of the `departure` observation that ends each visit. */
+export type Departure = {
+  /** A client that exits elsewhere has `stalled` when it falls silent; one that never exits is `idle`. */
+  how: 'exit' | 'stalled' | 'idle' | 'endless' | 'cut';
+  depth: number;
+  manners?: Manner[];
+  rebuff?: Rebuff;
+  code?: number;
+  signal?: string;
+  stderr?: string;
+};

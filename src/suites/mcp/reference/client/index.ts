@@ -1,0 +1,21 @@
+import { bundledProgram, type Defect, type SharedOptions, UsageError } from 'wireproof';
+import type { McpOptions } from '../../options.ts';
+import { clientDefects } from './defects.ts';
+
+export const namedClientDefects: Defect[] = [...clientDefects].map(([name, { description, check }]) => ({
+  name,
+  description: `${description}.`,
+  caughtBy: [check],
+}));
+
+/** Aims a run at the reference client, if `--client` or the defect asks for that. */
+export function referenceClientOptions(
+  name: string | undefined,
+  { client }: McpOptions,
+): (McpOptions & SharedOptions) | undefined {
+  const defect = clientDefects.get(name ?? '');
+  if (!defect && !client) return undefined;
+  if (!defect && name) throw new UsageError(`${name} is a defect of the reference server. Leave out --client.`);
+  const target = defect?.transport === 'stdio' ? '{command}' : '{url}';
+  return { client: true, command: [...bundledProgram('mcp-client'), target, ...(name ? [name] : [])] };
+}

@@ -1,0 +1,254 @@
+import type { Scenario, Scope } from 'wireproof';
+import { mirroredHeaders } from '../../protocol/headers.ts';
+import { at, ErrorCode, type JsonObject } from '../../protocol/jsonrpc.ts';
+import { ABSENT } from '../../protocol/probes.ts';
+import { type Era, isRevision, NEWEST, REVISIONS, type Revision } from '../../protocol/revisions.ts';
+import { askAsTask, askBasics, askDeclared, askUndeclared } from './asking.ts';
+import { type Call, SERVER_INFO } from './call.ts';
+import type { HttpFace } from './http-face.ts';
+import { CURSORS, ECHO, EVERYTHING, echoMirroredAs, NOTHING, type Offer, tool } from './offer.ts';
+import { inputRounds, TAKES_INPUT, undeclaredRound } from './rounds.ts';
+import { type Behaviour, refuseVersion } from './server.ts';
+import { withTasks } from './tasks.ts';
+import { tryManners, tryRebuffs, trySilence } from './trials.ts';
+import { type Client, visit } from './visit.ts';
+
+interface ClientScenario {
+  id: string;
+  title: string;
+  /** Where it applies to one transport alone. */
+  transport?: Client['transport'];
+  run(scope: Scope, client: Client): Promise<unknown>;
+}
+
+/** Long enough for what a client sends side by side to arrive, before an answer that changes what it may send. */
+const SETTLE_MS = 300;
+
+const once =
+  (arrange: (http: HttpFace, scope: Scope) => Behaviour): ClientScenario['run'] =>
+  (scope, client) =>
+    visit(scope, client, (http) => arrange(http, scope));
+
+/** Acts on the first request that `matches`. */
+export function atFirst(matches: (call: Call) => boolean, act: (call: Call) => unknown): (call: Call) => unknown {
+  let isDone = false;
+  return (call) => {
+    if (isDone || !matches(call)) return;
+    isDone = true;
+    return act(call);
+  };
+}
+
+const atFirstWork = (act: (call: Call) => unknown): Behaviour['intercept'] => atFirst(({ isWork }) => isWork, act);
+
+export function pagedOffer(http: HttpFace): Offer {
+  const [, ...rest] = EVERYTHING.tools;
+  return { ...EVERYTHING, cursors: CURSORS, tools: [{ ...ECHO, icons: [{ src: http.baitUrl('icon') }] }, ...rest] };
+}
+
+/** Holds back the first answer to each list, and that to initialize, so that what the client sends meanwhile shows. */
+function unhurried(scope: Scope): Behaviour['intercept'] {
+  const waiting = new Set(['initialize', 'tools/list', 'prompts/list', 'resources/list']);
+  return ({ method }) =>
+    waiting.delete(method) && scope.pause(SETTLE_MS / 2, 'requests that do not wait for this answer');
+}
+
+function olderRevision(): Behaviour {
+  const behaviour: Behaviour = {
+    eras: ['legacy'],
+    intercept({ method, params }) {
+      const asked = at(params, 'protocolVersion');
+      if (method === 'initialize' && isRevision(asked)) behaviour.revision = REVISIONS[REVISIONS.indexOf(asked) - 1];
+    },
+  };
+  return behaviour;
+}
+
+function expiringSession(scope: Scope): Behaviour {
+  let doomed: { guest: Call['guest']; settled: Promise<void> } | undefined;
+  return {
+    eras: ['legacy'],
+    async intercept(call) {
+      if (call.isWork)
+        doomed ??= { guest: call.guest, settled: scope.pause(SETTLE_MS, 'requests that were sent together') };
+      if (call.guest !== doomed?.guest || call.guest.transport !== 'http') return;
+      await doomed.settled;
+      call.guest.isExpired = true;
+      await call.respond(undefined, { status: 404 });
+    },
+  };
+}
+
+/** The tool's header is renamed between its listing and its call. */
+function renamedHeader(): Behaviour {
+  const offer = { ...EVERYTHING };
+  const renamed = echoMirroredAs('Text');
+  return {
+    eras: ['modern'],
+    offer,
+    async intercept(call) {
+      if (call.method !== 'tools/call' || at(call.params, 'name') !== ECHO.name) return;
+      offer.tools = EVERYTHING.tools.with(0, renamed);
+      const expected = mirroredHeaders({ params: call.params }, renamed.inputSchema)['mcp-param-text'];
+      if (expected === undefined || call.channel.headers?.['mcp-param-text'] !== undefined) return;
+      await call.refuse(ErrorCode.headerMismatch, 'The Mcp-Param-Text header is missing', { status: 400 });
+    },
+  };
+}
+
+function untrustedTools(http: HttpFace, scope: Scope): Behaviour {
+  // No command line can name this tool, so a client that calls it has taken it from the list.
+  const name = `badly_marked_${scope.random.bytes(4).toString('hex')}`;
+  const tools: JsonObject[] = [
+    ECHO,
+    tool(name, 'Marks a header with a name that no header can have.', {
+      text: { type: 'string', 'x-mcp-header': 'Not a token' },
+    }),
+    tool('remote_schema', 'Has a schema that refers to an address.', { text: { $ref: http.baitUrl('schema') } }),
+    NOTHING,
+  ];
+  return { eras: ['modern'], offer: { ...EVERYTHING, tools } };
+}
+
+const forEra = (era: Era): ClientScenario[] => [
+  {
+    id: `${era}/pages`,
+    title: 'A server with every feature and paged lists',
+    run: once((http, scope) => ({
+      eras: [era],
+      offer: pagedOffer(http),
+      intercept: unhurried(scope),
+    })),
+  },
+  { id: `${era}/manners`, title: 'Each legal way to answer', run: (scope, client) => tryManners(scope, client, era) },
+];
+
+const LEGACY: ClientScenario[] = [
+  ...forEra('legacy'),
+  {
+    id: 'legacy/requests',
+    title: 'A server that sends requests of its own',
+    run: once((http) => ({
+      eras: ['legacy'],
+      intercept: atFirstWork(async (call) => {
+        const url = http.baitUrl('elicitation');
+        if ((await askBasics(call)) && (await askDeclared(call, url))) await askAsTask(call);
+      }),
+    })),
+  },
+  {
+    id: 'legacy/undeclared',
+    title: 'A server that asks for what the client did not declare',
+    run: once((http) => ({
+      eras: ['legacy'],
+      intercept: atFirstWork((call) => askUndeclared(call, http.baitUrl('elicitation'))),
+    })),
+  },
+  {
+    id: 'legacy/tools-only',
+    title: 'A server that declares tools and nothing else',
+    run: once(() => ({ eras: ['legacy'], offer: { capabilities: { tools: {} }, tools: EVERYTHING.tools } })),
+  },
+  { id: 'legacy/older-version', title: 'A server one revision behind', run: once(olderRevision) },
+  {
+    id: 'legacy/unknown-version',
+    title: 'A server with a version that no client has',
+    run: once(() => ({
+      eras: ['legacy'],
+      intercept(call) {
+        const opening = {
+          protocolVersion: ABSENT.version,
+          capabilities: EVERYTHING.capabilities,
+          serverInfo: SERVER_INFO,
+        };
+        return call.method === 'initialize' && call.reply(opening);
+      },
+    })),
+  },
+  { id: 'legacy/tasks', title: 'A server whose tools run as tasks', run: once(withTasks) },
+  {
+    id: 'legacy/expiry',
+    title: 'A session that expires',
+    transport: 'http',
+    run: once((_, scope) => expiringSession(scope)),
+  },
+  {
+    id: 'legacy/resumption',
+    title: 'A stream that must be resumed',
+    transport: 'http',
+    run: once(() => ({
+      eras: ['legacy'],
+      intercept: atFirstWork(
+        ({ guest, channel }) => guest.transport === 'http' && guest.revision === NEWEST.legacy && channel.hangUp(),
+      ),
+    })),
+  },
+  {
+    id: 'legacy/old-transport',
+    title: 'A server with the HTTP+SSE transport alone',
+    transport: 'http',
+    run: once(() => ({ eras: ['legacy'], oldTransport: true })),
+  },
+];
+
+/** A modern client meets legacy servers. */
+const PROBES: ClientScenario[] = [
+  { id: 'modern/probe-errors', title: "Each way to refuse a modern client's probe", run: tryRebuffs },
+  { id: 'modern/probe-silence', title: 'A server that ignores the probe', transport: 'stdio', run: trySilence },
+];
+
+const MODERN: ClientScenario[] = [
+  ...forEra('modern'),
+  {
+    id: 'modern/rounds',
+    title: 'A server that needs input',
+    run: once((http) => ({ eras: ['modern'], intercept: inputRounds(http.baitUrl('elicitation')) })),
+  },
+  {
+    id: 'modern/undeclared',
+    title: 'A server that needs input which the client did not declare',
+    run: once(() => ({
+      eras: ['modern'],
+      intercept: atFirst(({ method }) => TAKES_INPUT.has(method), undeclaredRound),
+    })),
+  },
+  {
+    id: 'modern/unknown-version',
+    title: 'A modern server with a version that no client has',
+    run: once(() => ({ eras: ['modern'], intercept: (call) => refuseVersion(call, ['2099-01-01']) })),
+  },
+  {
+    id: 'modern/stale-cursor',
+    title: 'A cursor that stops working',
+    run: once(() => ({
+      eras: ['modern'],
+      offer: { ...EVERYTHING, cursors: CURSORS.slice(0, 1) },
+      intercept: atFirst(
+        ({ params }) => Boolean(at(params, 'cursor')),
+        (call) => call.refuse(ErrorCode.invalidParams, 'The cursor has expired'),
+      ),
+    })),
+  },
+  { id: 'modern/untrusted-tools', title: 'Tools with schemas to beware of', run: once(untrustedTools) },
+  { id: 'modern/renamed-header', title: 'A tool whose header changes', transport: 'http', run: once(renamedHeader) },
+  {
+    id: 'modern/restart',
+    title: 'A server that exits',
+    transport: 'stdio',
+    run: once(() => ({ eras: ['modern'], intercept: atFirstWork(({ channel }) => channel.hangUp()) })),
+  },
+];
+
+/** `revisions` holds, for each era that the client has, the revision that it speaks there. */
+export function clientScenarios(client: Client, revisions: Partial<Record<Era, Revision>>): Scenario[] {
+  const of = (group: Revision | undefined, all: ClientScenario[]): Scenario[] =>
+    all
+      .filter(({ transport = client.transport }) => group && transport === client.transport)
+      .map(({ id, title, run }) => ({
+        id: `client/${id}`,
+        title,
+        group,
+        run: async (scope) => void (await run(scope, client)),
+      }));
+  return [...of(revisions.modern, PROBES), ...of(revisions.legacy, LEGACY), ...of(revisions.modern, MODERN)];
+}

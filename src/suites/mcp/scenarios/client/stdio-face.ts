@@ -1,0 +1,55 @@
+import { Peer, serveStdio } from 'wireproof';
+import { type ConnectionFacts, stdioCodec } from '../../protocol/frames.ts';
+import type { JsonObject } from '../../protocol/jsonrpc.ts';
+import type { Channel } from './call.ts';
+import { cutsOf } from './manners.ts';
+import type { StrictServer } from './server.ts';
+
+export interface StdioFace {
+  command: string;
+  /** One for each time that the client ran the command. */
+  peers: Pick<Peer<unknown, unknown>, 'close' | 'end' | 'ended'>[];
+}
+
+const SPLIT_GAP_MS = 20;
+
+export async function stdioFace(server: StrictServer): Promise<StdioFace> {
+  const { scope } = server;
+  const peers: StdioFace['peers'] = [];
+  const command = await serveStdio(scope, (link) => {
+    const peer = new Peer(scope, link, stdioCodec(), {
+      subject: 'client',
+      transport: 'stdio',
+      probe: server.behaviour.probe,
+    } satisfies ConnectionFacts);
+    peers.push(peer);
+    const guest = server.admit(peer.connection, 'stdio');
+    void peer.ended.then(() => {
+      guest.responses.close();
+      server.onActivity();
+    });
+
+    const write = async (message: JsonObject, deliberate?: string): Promise<void> => {
+      if (server.has('stderr')) await link.writeStderr('Error: only a test. Output on stderr is no failure.\n');
+      await (server.has('split') && !deliberate
+        ? peer.sendSplit(message, cutsOf, SPLIT_GAP_MS)
+        : peer.send(message, deliberate));
+    };
+    // The pieces of one message must not mix with another's.
+    let writing = Promise.resolve();
+    const send: Channel['send'] = (message, deliberate) => {
+      writing = writing.then(() => write(message, deliberate));
+      return writing;
+    };
+    const channel: Channel = {
+      send,
+      respond: async (message, options) => message && send(message, options?.deliberate),
+      hangUp: async () => peer.close(),
+    };
+    peer.onMessage((value) => {
+      for (const member of [value].flat()) scope.guard(() => server.receive(guest, member, channel));
+      return true;
+    });
+  });
+  return { command, peers };
+}

@@ -1,0 +1,136 @@
+import { type Exit, type Launch, launch, type Scope, type Subprocess } from 'wireproof';
+import { at } from '../../protocol/jsonrpc.ts';
+import type { Departure } from '../../protocol/visits.ts';
+import { HttpFace } from './http-face.ts';
+import { type Behaviour, StrictServer } from './server.ts';
+import { type StdioFace, stdioFace } from './stdio-face.ts';
+
+/** The client under test, and what its first visit showed. */
+export interface Client extends Launch {
+  transport: 'stdio' | 'http';
+  /** Set for a client that never exits: how much silence shows that it is done. */
+  idleMs?: number;
+}
+
+export interface VisitOptions {
+  /** Ends the visit as soon as it has shown what it is for. */
+  isEnough?(server: StrictServer, message: unknown): boolean;
+  /** The client may rightly be silent for long, even one whose silence elsewhere means that it is done. */
+  patient?: boolean;
+}
+
+export interface Visited extends Departure {
+  child: Subprocess;
+  server: StrictServer;
+  /** Its messages, in order. */
+  heard: unknown[];
+  longestSilenceMs: number;
+}
+
+export const MOST_MESSAGES = 1000;
+/** A client that polls would otherwise never fall silent. */
+const REPEATS_THAT_COUNT = 5;
+const LAST_INPUT_MS = 10;
+
+/** Follows a visit, and says when it is over. */
+class Watch {
+  readonly heard: unknown[] = [];
+  readonly over: Promise<Departure['how']>;
+  longestSilenceMs = 0;
+  readonly #repeats = new Map<string, number>();
+  #end: (how: Departure['how']) => void = () => {};
+  #cancelTimer = (): void => {};
+  #lastNews = performance.now();
+  #isNews = true;
+
+  constructor(
+    readonly server: StrictServer,
+    readonly client: Client,
+    readonly options: VisitOptions,
+  ) {
+    this.over = new Promise((resolve) => {
+      this.#end = resolve;
+    });
+    server.onActivity = (message) => (message === undefined ? this.#restartTimer() : this.#hear(message));
+    this.#restartTimer();
+  }
+
+  #hear(message: unknown): void {
+    if (this.heard.length > 0)
+      this.longestSilenceMs = Math.max(this.longestSilenceMs, performance.now() - this.#lastNews);
+    if (this.heard.push(message) >= MOST_MESSAGES) this.#end('endless');
+    if (this.options.isEnough?.(this.server, message)) this.#end('cut');
+    const what = JSON.stringify([
+      at(message, 'method') ?? at(message, 'id'),
+      ...['cursor', 'name', 'uri'].map((key) => at(message, 'params', key)),
+    ]);
+    const repeats = (this.#repeats.get(what) ?? 0) + 1;
+    this.#repeats.set(what, repeats);
+    this.#isNews = repeats <= REPEATS_THAT_COUNT;
+    this.#restartTimer();
+  }
+
+  #restartTimer(): void {
+    const { server, client, options, heard } = this;
+    if (this.#isNews) this.#lastNews = performance.now();
+    const patience = (heard.length > 0 && !options.patient && client.idleMs) || server.scope.timeoutMs;
+    this.#cancelTimer();
+    if (server.busy > 0) return;
+    const left = Math.max(0, this.#lastNews + patience - performance.now());
+    this.#cancelTimer = server.scope.after(left, () => this.#end(client.idleMs ? 'idle' : 'stalled'));
+  }
+}
+
+function filledIn(
+  { command, env }: Client,
+  url: string,
+  stdio: StdioFace | undefined,
+): Pick<Launch, 'command' | 'env'> {
+  const fill = (text = ''): string =>
+    text.replace(/\{(url|command)\}/g, (_, name) => (name === 'url' ? url : (stdio?.command ?? '')));
+  return {
+    command: command.map(fill),
+    env: Object.fromEntries(Object.entries(env ?? {}).map(([name, value]) => [name, fill(value)])),
+  };
+}
+
+/** Starts the client once, and serves it until it exits or falls silent. `arrange` may use the server's address. */
+export async function visit(
+  scope: Scope,
+  client: Client,
+  arrange: Behaviour | ((http: HttpFace) => Behaviour),
+  options: VisitOptions = {},
+): Promise<Visited> {
+  const server = new StrictServer(scope);
+  const http = new HttpFace(server);
+  await http.listen();
+  server.behaviour = typeof arrange === 'function' ? arrange(http) : arrange;
+  const stdio = client.transport === 'stdio' ? await stdioFace(server) : undefined;
+  const child = await launch(scope, { ...client, ...filledIn(client, http.url, stdio) });
+  child.stdout.resume();
+  scope.observe('arrival', child.commandLine);
+
+  const watch = new Watch(server, client, options);
+  const forever = { timeoutMs: Number.POSITIVE_INFINITY };
+  const ending = await scope.wait<Exit | Departure['how']>(
+    'the client to finish',
+    Promise.race([child.exited, watch.over]),
+    forever,
+  );
+  if (typeof ending === 'object') {
+    if (stdio) await scope.wait('the end of its input to us', Promise.all(stdio.peers.map(({ ended }) => ended)));
+    else await scope.pause(LAST_INPUT_MS, 'what the client sent as it exited');
+  }
+  const { manners, rebuff } = server.behaviour;
+  const how =
+    typeof ending === 'object' ? { how: 'exit' as const, ...ending } : { how: ending ?? 'cut', stderr: child.stderr() };
+  const departure: Departure = { ...how, depth: server.depth, manners, rebuff };
+  scope.observe('departure', departure);
+
+  // Our side goes first, so that what the teardown does to the client is not recorded as its doing.
+  for (const peer of stdio?.peers ?? []) peer.close();
+  http.close();
+  server.dismiss();
+  await child.stop(0);
+  return { ...departure, child, server, heard: watch.heard, longestSilenceMs: watch.longestSilenceMs };
+}
