@@ -25,6 +25,7 @@ const LINUX = {
   bits: { ECHO: 0x8, ICANON: 0x2, ISIG: 0x1, ECHOCTL: 0x200, ICRNL: 0x100, IXON: 0x400, OPOST_ONLCR: 0x5 },
   keys: { signal: [0, 1, 10], editing: [2, 3, 4, 12, 14, 15], flow: [8, 9] },
   setWindowSize: 0x5414,
+  countUnread: 0x541b,
   lineBytes: 4096,
 };
 const DARWIN: typeof LINUX = {
@@ -33,6 +34,7 @@ const DARWIN: typeof LINUX = {
   bits: { ECHO: 0x8, ICANON: 0x100, ISIG: 0x80, ECHOCTL: 0x40, ICRNL: 0x100, IXON: 0x200, OPOST_ONLCR: 0x3 },
   keys: { signal: [8, 9, 10], editing: [0, 3, 4, 5, 6, 14], flow: [12, 13] },
   setWindowSize: 0x80087467,
+  countUnread: 0x4004667f,
   lineBytes: 1024,
 };
 const system = process.platform === 'darwin' ? DARWIN : LINUX;
@@ -133,6 +135,13 @@ export class PtyDevice {
   /** The leader of the session that has the terminal. */
   leader(): number {
     return this.#libc.tcgetsid(this.#master);
+  }
+
+  /** How many bytes of input are ready for the program to read. */
+  unreadInput(): number {
+    const count = new Int32Array(1);
+    this.#libc.ioctl(this.#slave ?? -1, system.countUnread, 'void *', count);
+    return count[0] ?? 0;
   }
 
   /** The same object for as long as the settings stay the same. */

@@ -27,6 +27,9 @@ const KERNEL_READ_BYTES = 4095;
 /** More than a terminal can hold, so a drain that stops here is being fed by a process that is still printing. */
 const DRAIN_BYTES = 256 * 1024;
 const LONGEST_RETRY_MS = 20;
+const LATE_ECHO_MS = 50;
+const LOST_ECHO_MS = 1000;
+const ECHOED_AT_ONCE_BYTES = 1024;
 const LONGEST_HURRY_MS = 10;
 const incoming = Buffer.allocUnsafe(READ_BYTES);
 let openTerminals = 0;
@@ -45,6 +48,7 @@ export class Pty {
   readonly #group: ProcessGroup;
   #unsent: Buffer = Buffer.alloc(0);
   #lineBytes = 0;
+  #typedAt = 0;
   #typedUnder: LineSettings | undefined;
   #taken = false;
   #retry: NodeJS.Timeout | undefined;
@@ -136,7 +140,7 @@ export class Pty {
   /** Never blocks. What does not fit is kept, and sent as the program reads. */
   write(bytes: Buffer): void {
     this.#unsent = this.#unsent.length > 0 ? Buffer.concat([this.#unsent, bytes]) : bytes;
-    this.#pump(1);
+    this.#pump();
   }
 
   resize(columns: number, rows: number): void {
@@ -200,24 +204,40 @@ export class Pty {
     }
     this.#echo.read(incoming.subarray(0, length));
     if (this.#echo.waiting && this.settings() !== this.#typedUnder) this.#giveUpOnEcho();
+    if (this.#unsent.length > 0) this.#pump();
     this.#listener.changed();
   }
 
-  #pump(retryMs: number): void {
-    clearTimeout(this.#retry);
-    if (this.closed || this.#unsent.length === 0) return;
-    const written = this.#send();
-    if (this.#unsent.length === 0) return;
-    const delay = written > 0 ? 1 : Math.min(retryMs * 2, LONGEST_RETRY_MS);
-    this.#retry = setTimeout(() => {
-      this.#pump(delay);
-      this.#listener.changed();
-    }, delay);
+  /** Echoed input goes a line at a time: the echo of more would be cut to pieces by the program's answers. */
+  #pump(): void {
+    let taken = 1;
+    while (taken > 0 && this.#unsent.length > 0 && !this.#echo.waiting && !this.closed) taken = this.#send();
+    if (this.closed || (this.#unsent.length === 0 && !this.#echo.waiting)) return;
+    const idleMs = performance.now() - this.#typedAt;
+    this.#retry ??= setTimeout(
+      () => this.#lookAgain(),
+      this.#echo.waiting ? LATE_ECHO_MS : Math.min(idleMs, LONGEST_RETRY_MS),
+    );
+  }
+
+  /** Nothing announces that there is room for input again, or that an echo will not come. */
+  #lookAgain(): void {
+    this.#retry = undefined;
+    this.drain();
+    const idleMs = performance.now() - this.#typedAt;
+    if (this.#echo.waiting && idleMs > LATE_ECHO_MS) this.#echo.stopHolding();
+    if (this.#echo.waiting && idleMs > LOST_ECHO_MS) this.#giveUpOnEcho();
+    this.#pump();
+    this.#listener.changed();
   }
 
   #send(): number {
     const before = this.settings();
-    const written = this.#device.write(this.#unsent);
+    const offered = before.echo ? firstLine(this.#unsent) : this.#unsent;
+    // A line that only partly fits would be echoed in parts.
+    const unread = before.echo ? this.#device.unreadInput() : 0;
+    if (unread > 0 && unread + this.#lineBytes + offered.length >= MAX_LINE_BYTES) return 0;
+    const written = this.#device.write(offered);
     const sent = this.#unsent.subarray(0, written);
     this.#unsent = this.#unsent.subarray(written);
     this.#lineBytes = before.lineMode ? measureLines(sent, this.#lineBytes, before).last : 0;
@@ -227,20 +247,23 @@ export class Pty {
     if (!steady) this.#device.settleInput();
     const after = steady ? before : this.settings();
     this.#typedUnder = before;
+    this.#typedAt = performance.now();
     this.#echo.typed(sent, before.echo ? before : after);
     if (after !== before) {
       queueMicrotask(() => {
         this.#giveUpOnEcho();
+        this.#pump();
         this.#listener.changed();
       });
     }
     return written;
   }
 
-  /** The program changed the settings as we typed, so what has not been echoed by now never will be. */
+  /** After a change of settings or a long silence, what has not been echoed by now never will be. */
   #giveUpOnEcho(): void {
     this.#device.settleInput();
     this.drain();
+    this.#echo.stopHolding();
     this.#echo.forget();
   }
 
@@ -253,6 +276,12 @@ export class Pty {
     clearTimeout(this.#retry);
     this.#listener.changed();
   }
+}
+
+function firstLine(bytes: Buffer): Buffer {
+  const start = bytes.subarray(0, ECHOED_AT_ONCE_BYTES);
+  const end = start.findIndex((byte) => byte === 0x0a || byte === 0x0d);
+  return end < 0 ? start : start.subarray(0, end + 1);
 }
 
 /** Line lengths without their ends, when `started` bytes of the first were typed before. */

@@ -125,6 +125,20 @@ test('echo and output are separated wherever reads end, and nothing is lost', ()
   fc.assert(property, settings(300));
 });
 
+test('an echo that output has cut in two is still found', () => {
+  const line = { echo: true, newlineAddsReturn: true, lineMode: true, signalKeys: [], editingKeys: [] };
+  const [echo, answer] = ['this is line 27 of the input\r\n', 'this is line 26 of the input\r\n'];
+  for (let cut = 1; cut < echo.length - 1; cut++) {
+    let output = '';
+    const tracker = new EchoTracker((bytes, isEcho) => {
+      output += isEcho ? '' : bytes;
+    });
+    tracker.typed(Buffer.from(echo.replace('\r', '')), line);
+    for (const piece of [echo.slice(0, cut) + answer, echo.slice(cut) + echo]) tracker.read(Buffer.from(piece));
+    expect(output, `cut at ${cut}`).toBe(answer + echo);
+  }
+});
+
 test('a masked secret is gone and the layout stays', () => {
   const filler = textOf(['', '\x1b[1m', '\r\n', ' \r\x1b[1m'], 1);
   const property = fc.property(

@@ -66,6 +66,13 @@ describe('echo', () => {
     },
   );
 
+  test('is told from answers that come while many lines are being typed', async () => {
+    const numbers = [...Array(1000).keys()];
+    const send = `${numbers.map((number) => `this is line ${number}\n`).join('')}\x04`;
+    const answers = numbers.map((number) => ({ expect: `got ${number}!` }));
+    await run("sed -u 's/.* \\(.*\\)/got \\1!/'", [{ send }, { absent: 'line' }, ...answers, { exit: 0 }]);
+  });
+
   test('is told apart when the program turns it off just as we type', async () => {
     for (let round = 0; round < 20; round++)
       await run('stty -echo; head -1', [{ send: 'early\n' }, { expect: 'early' }]);

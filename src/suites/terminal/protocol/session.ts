@@ -88,6 +88,8 @@ export class Session {
 
   /** `editedLine` is text that a line editor may repeat. */
   type(bytes: Buffer, editedLine?: string): void {
+    // Earlier output must not be taken for the echo of this input.
+    this.pty.drain();
     this.#releaseEditor();
     if (editedLine && isRaw(this.pty.settings())) this.#editor = new EditorEcho(editedLine);
     this.#transcript.add('i', bytes.toString(), bytes.length);

@@ -43,6 +43,7 @@ export function referenceTests(run: string): Test[] {
   return SCRIPTS.map(([id, statement, steps]) => ({
     id: `demo.${id}`,
     statement,
+    file: 'docs/terminal.md',
     kind: 'script',
     script: { run, steps: [{ ...PROMPT, timeout: START_SECONDS }, ...steps] },
   }));
