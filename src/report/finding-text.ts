@@ -17,6 +17,17 @@ export function frameTitle({ seq, conn, frame, from, caption }: Row): string {
   return `#${seq}${frame ? `, frame ${frame} of connection ${conn}, from the ${from}` : ''}: ${caption}`;
 }
 
+const CONTEXT_LINES = 6;
+
+/** The marked lines with some context, or else the first lines. The page has room for the rest. */
+function aroundTheMark({ lines, marked }: Row, context: number): string[] {
+  const from = Math.max(0, (marked[0] ?? 0) - context);
+  const to =
+    marked[0] === undefined ? 2 * context : Math.min(marked.at(-1) ?? 0, marked[0] + CONTEXT_LINES) + context + 1;
+  const shown = lines.slice(from, to).map((line, index) => `${marked.includes(from + index) ? '▶' : '│'} ${line}`);
+  return context === 0 ? shown : [...(from > 0 ? ['│ …'] : []), ...shown, ...(to < lines.length ? ['│ …'] : [])];
+}
+
 /** A finding as labelled, printable lines. Every report that is plain text shows it this way. */
 export function findingLines(check: CheckResult, finding: Finding): [label: string, text: string][] {
   const basis = finding.basis ?? check.basis;
@@ -33,9 +44,9 @@ export function findingLines(check: CheckResult, finding: Finding): [label: stri
   if (finding.expected !== null || finding.actual !== null) add('Actual', valueText(finding.actual) || '""');
   add('Scenario', placeOf(finding));
   if (finding.evidence) {
-    const { lines: shown, marked } = finding.evidence;
     add('Evidence', frameTitle(finding.evidence));
-    for (const [index, line] of shown.entries()) lines.push(['', `${marked.includes(index) ? '▶' : '│'} ${line}`]);
+    for (const line of aroundTheMark(finding.evidence, finding.verdict === 'WARN' ? 0 : CONTEXT_LINES))
+      lines.push(['', line]);
   }
   for (const attachment of finding === check.findings[0] ? (check.attachments ?? []) : []) {
     const shown = attachmentLines(attachment);
