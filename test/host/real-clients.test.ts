@@ -7,7 +7,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { Client as FirstClient } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport as FirstTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished, test } from 'vitest';
-import { isAlive, ROOT, scratch, until, WIREPROOF } from '../support/command.ts';
+import { idsWith, isAlive, ROOT, scratch, until, WIREPROOF, wireproof } from '../support/command.ts';
 
 const EVERYTHING = join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js');
 const info = { name: 'test', version: '1' };
@@ -84,4 +84,23 @@ test('the official SDKs in 2026-07-28 keep their subscription across a kill, and
   process.kill(transport.pid, 'SIGHUP');
   await until(() => seen.length > 0);
   expect([seen, errors]).toEqual([[['pid', 'added']], []]);
+});
+
+test('wireproof mcp finds nothing through the host that it does not find without it', async () => {
+  const faults = async (...command) => {
+    const { report } = await wireproof([
+      'mcp',
+      '--seed',
+      '1',
+      '--timeout',
+      '60',
+      '--',
+      ...command,
+      process.execPath,
+      EVERYTHING,
+    ]);
+    expect(report.summary.PASS).toBeGreaterThan(40);
+    return idsWith(report, 'FAIL', 'WARN', 'TOOL_ERROR');
+  };
+  expect(await faults()).toEqual(expect.arrayContaining(await faults(...WIREPROOF, 'host', '--')));
 });

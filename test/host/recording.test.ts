@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { idsWith, wireproof } from '../support/command.ts';
@@ -60,6 +60,13 @@ test('each side is judged on what it wrote, though the host kept it from the oth
     ['mcp.jsonrpc.version', 'client'],
     ['mcp.stdio.only-messages', 'server/1'],
   ]);
+});
+
+test('deleting the recording does not cost the session', async () => {
+  const host = await Hosted.legacy({ flags });
+  rmSync(join(host.folder, 'traffic'), { recursive: true });
+  await host.replace();
+  expect(await host.worker()).toBeGreaterThan(0);
 });
 
 test('a recording stops at its bound while the session goes on, and an earlier one is kept', async () => {

@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs';
 import * as v from 'valibot';
 import { UnreachableError } from '../../errors.ts';
 import { Redactor } from '../../recording/redactor.ts';
 import { secretsInArguments, secretsInEnvironment } from '../../recording/secrets.ts';
 import { openClientStreams } from '../io/client-streams.ts';
+import type { Recording } from '../io/recording.ts';
 import { SessionKernel } from '../kernel/kernel.ts';
 import { parseVersioned } from '../kernel/snapshot.ts';
 import { savedSession } from '../session/session.ts';
@@ -34,13 +36,18 @@ export type Handover = v.InferOutput<typeof handoverShape>;
 /** Serves the client until the session ends, or until another host is to take over. */
 export type Serve = (controls: Controls) => Promise<Handover | undefined>;
 
+/** A recording that was deleted meanwhile is not begun again, since it could not be judged without its handshake. */
+async function openRecording({ record }: HostSettings, handover: Handover | undefined): Promise<Recording | undefined> {
+  if (!record || (handover && !existsSync(handover.recording?.file ?? ''))) return undefined;
+  return new (await import('../io/recording.ts')).Recording(record, handover?.recording);
+}
+
 /** Does all that can fail before the client's pipes are touched, so that a refusal leaves the session whole. */
 export async function prepareGeneration(settings: HostSettings, inherited: unknown): Promise<Serve> {
   const handover = inherited === undefined ? undefined : parseVersioned(handoverShape, HANDOVER_FORMAT, inherited);
   const { limits } = settings;
   const kernel = handover ? SessionKernel.restore(handover.session.kernel, { limits }) : new SessionKernel({ limits });
-  const recording =
-    settings.record && new (await import('../io/recording.ts')).Recording(settings.record, handover?.recording);
+  const recording = await openRecording(settings, handover);
   const redactor = recording?.redactor ?? new Redactor();
   for (const secret of [...secretsInEnvironment(process.env), ...secretsInArguments(settings.command)])
     redactor.add(secret);

@@ -33,11 +33,13 @@ export class Reloader {
     this.#watch = new SourceWatch(settings.watch, settings.record && resolve(settings.record.folder));
   }
 
-  /** Takes the first look at the watched files. Later in a session, a build may have removed one for a moment. */
-  async prepare(mustExist: boolean): Promise<void> {
+  /** Takes the first look at the watched files. Only the first host insists on them: a later one has a session to lose. */
+  async prepare(insist: boolean): Promise<void> {
     const missing = this.settings.watch.find((path) => !existsSync(path));
-    if (missing && mustExist) throw new UsageError(`Cannot watch ${resolve(missing)}: it does not exist.`);
-    await this.#watch.changes();
+    if (missing && insist) throw new UsageError(`Cannot watch ${resolve(missing)}: it does not exist.`);
+    await this.#watch.changes().catch((error) => {
+      if (insist) throw error;
+    });
   }
 
   request(): void {

@@ -1,6 +1,7 @@
+import { once } from 'node:events';
 import { messageOf } from '../../errors.ts';
 import type { Redactor } from '../../recording/redactor.ts';
-import { afterPendingInput, within } from '../../run/deadline.ts';
+import { afterPendingInput } from '../../run/deadline.ts';
 import type { ClientStreams } from '../io/client-streams.ts';
 import type { Tap } from '../io/line-pipe.ts';
 import { log } from '../io/log.ts';
@@ -28,7 +29,6 @@ const LISTS_BEFORE_SWITCH_MS = 5000;
 const LAST_REQUESTS_MS = 5000;
 const EXIT_PATIENCE_MS = 1000;
 const BUSY_EXIT_PATIENCE_MS = 3000;
-const OUTPUT_PATIENCE_MS = 5000;
 
 /** Keeps a worker behind the session: it starts, restarts, reloads and stops them, one change at a time. */
 export class Supervisor {
@@ -40,7 +40,7 @@ export class Supervisor {
   #handoverWanted = false;
   /** When to stop, whatever is still queued. Set once the client has left. */
   #leaveBy: number | undefined;
-  #hurried = false;
+  readonly #hurry = new AbortController();
   #anySpoke = false;
   /** Workers in a row that ended without having been of use. */
   #failures = 0;
@@ -74,7 +74,7 @@ export class Supervisor {
   /** Ends the session without waiting for anything. */
   stop(): void {
     this.#leaveBy = 0;
-    this.#hurried = true;
+    this.#hurry.abort();
     for (const worker of this.#workers) void worker.stop('was stopped with the host', 0);
     this.#wake?.();
   }
@@ -96,7 +96,9 @@ export class Supervisor {
     );
     session.dispatcher.refuseQueued('The session ended before the server answered.');
     session.client.pipe.tap?.closed({ by: 'subject' });
-    await within(this.#outputWritten(), this.#hurried ? 0 : OUTPUT_PATIENCE_MS);
+    // A slow reader still gets all of its answers. One that has gone breaks the pipe, which stops us.
+    const written = this.#outputWritten();
+    if (!this.#hurry.signal.aborted) await Promise.race([written, once(this.#hurry.signal, 'abort')]);
     return undefined;
   }
 
