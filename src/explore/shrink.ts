@@ -6,9 +6,12 @@ export interface ShrinkBudget {
   milliseconds: number;
 }
 
+/** How many of a failure's last steps are first tried on their own. */
+const LIKELY_TAIL = 3;
+
 /**
- * For as long as the failure stays: removes runs of steps, halving their length, takes a shorter way to the state that
- * the first steps reach, and simplifies single steps.
+ * Cuts off what follows the failure. Then, for as long as the failure stays: removes runs of steps, halving their
+ * length, takes a shorter way to the state that the first steps reach, and simplifies single steps.
  */
 export async function shrink<Step extends Json>(
   original: readonly Step[],
@@ -28,6 +31,20 @@ export async function shrink<Step extends Json>(
     return true;
   };
 
+  /** A roundabout way to a state often has no step that can go alone. */
+  const takeShorterWay = async (mostKept: number): Promise<void> => {
+    for (let kept = 1; kept <= mostKept; kept++) {
+      for (const way of Object.values(shortestWayTo)) {
+        if (way.length + kept < best.length && (await adopt([...way, ...best.slice(-kept)]))) return;
+      }
+    }
+  };
+
+  for (let tooShort = -1; best.length - tooShort > 1; ) {
+    const length = Math.ceil((tooShort + best.length) / 2);
+    if (!(await adopt(best.slice(0, length)))) tooShort = length;
+  }
+  await takeShorterWay(LIKELY_TAIL);
   for (let before: Step[] | undefined; before !== best; ) {
     before = best;
     for (let run = Math.ceil(best.length / 2); run >= 1; run = run > 4 ? Math.ceil(run / 2) : run - 1) {
@@ -37,12 +54,7 @@ export async function shrink<Step extends Json>(
         end -= removed || run > 3 ? run : 1;
       }
     }
-    // A roundabout way to a state often has no step that can go alone.
-    for (const way of Object.values(shortestWayTo)) {
-      for (let replaced = best.length; replaced > way.length; replaced--) {
-        if (await adopt([...way, ...best.slice(replaced)])) break;
-      }
-    }
+    await takeShorterWay(best.length);
     for (const index of best.keys()) {
       for (const simpler of simplify?.(best[index] as Step) ?? []) if (await adopt(best.with(index, simpler))) break;
     }

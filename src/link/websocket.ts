@@ -14,6 +14,7 @@ const OPTIONS = { maxPayload: limits.frameBytes, perMessageDeflate: false };
 function webSocketLink(socket: WebSocket, address: string, rawSocket: () => Socket | undefined): Link {
   const early: ((receiver: Receiver) => void)[] = [];
   let receiver: Receiver | undefined;
+  let held = false;
   let failure: string | undefined;
   const deliver = (action: (receiver: Receiver) => void): void =>
     void (receiver ? action(receiver) : early.push(action));
@@ -40,11 +41,15 @@ function webSocketLink(socket: WebSocket, address: string, rawSocket: () => Sock
       queueMicrotask(() => {
         receiver = to;
         for (const action of early.splice(0)) action(to);
-        socket.resume();
+        if (!held) socket.resume();
       });
     },
     write: (data) => new Promise((resolve) => socket.send(data, () => resolve())),
-    stall: (stalled) => (stalled ? socket.pause() : socket.resume()),
+    stall(stalled) {
+      held = stalled;
+      if (stalled) socket.pause();
+      else socket.resume();
+    },
     halfClose: () => void rawSocket()?.end(),
     ping: () =>
       new Promise((resolve) => {

@@ -5,6 +5,8 @@ import { compareServer } from './checks/server-comparison.ts';
 import { insideChecks } from './checks/server-inside.ts';
 import { wireChecks } from './checks/server-wire.ts';
 import type { Settings, Topics } from './checks/topics.ts';
+import { CLIENT_STATES, clientStepKinds } from './model/client-model.ts';
+import { SERVER_STATES, stepKindsWithin } from './model/server-steps.ts';
 import { type ArkOptions, flags, prepare } from './options.ts';
 import { testIdentity } from './protocol/identity.ts';
 import { defects } from './reference/defects.ts';
@@ -25,6 +27,12 @@ export {
 export { ReferenceClient, type ReferenceClientOptions } from './reference/client.ts';
 export { ReferenceServer, type ReferenceServerOptions } from './reference/server.ts';
 
+const RECORDED_WORDS = [
+  'inside echo envelopes silent server client signal junk reply message valid flawed probe stale nothing packet',
+  'ArkHello HostHello HostAck Start Delimiter Flush Connected Disconnected Terminated oversized send',
+  'PacketTooLarge EncryptionFailed SendFailed RecvFailed',
+];
+
 const serverChecks = [...wireChecks, ...insideChecks];
 
 export const arkSuite = defineSuite<ArkOptions, Topics, Settings>({
@@ -33,6 +41,13 @@ export const arkSuite = defineSuite<ArkOptions, Topics, Settings>({
   spec: { name: 'darkbio-wire', version: '0.10.0', url: 'https://docs.rs/darkbio-wire/0.10.0' },
   usage: '[--connect URL | -- COMMAND...]',
   flags,
+  vocabulary: [
+    ...SERVER_STATES,
+    ...stepKindsWithin('inside'),
+    ...CLIENT_STATES,
+    ...clientStepKinds(true),
+    ...RECORDED_WORDS,
+  ],
   checks: [...serverChecks, ...clientChecks],
   select: ({ role }) => (role === 'client' ? clientChecks : serverChecks),
   interpret: (on, emit, { settings }) =>

@@ -32,7 +32,7 @@ export const flags: Flag[] = [
   { flag: '--control', description: "the server's stream carries the control channel" },
   { flag: '--client', description: 'judge a client; {url} and {identity} in its command are replaced' },
   { flag: '--listen <url>', description: 'with --client: await it at tcp://HOST:PORT or ws://HOST:PORT' },
-  { flag: '--deadlines', description: 'also run the scripts that wait out the 5-second handshake deadline' },
+  { flag: '--deadlines', description: 'the subject keeps the default 5-second handshake deadline; wait it out' },
 ];
 
 type Options = ArkOptions & SharedOptions;
@@ -86,7 +86,6 @@ async function clientTarget(options: Options): Promise<Pick<Target<Settings>, 'p
     connect: '--connect',
     control: '--control',
     identity: '--identity',
-    trustSelfSigned: '--trust-self-signed',
     adapter: 'An adapter',
   };
   refuse(options, forServers, 'is for judging a server, so it does not go with --client');

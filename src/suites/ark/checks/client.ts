@@ -135,10 +135,7 @@ export const clientChecks: ArkCheck[] = [
   predicted({
     id: 'ark.client.handshake-deadline',
     title: 'A handshake gets five seconds',
-    basis: {
-      ...upstream('mod.rs', 'By default an attempt ends five seconds after it began, whatever stale frames arrive.'),
-      level: 'SHOULD',
-    },
+    basis: upstream('mod.rs', 'By default an attempt ends five seconds after it began, whatever stale frames arrive.'),
     needs: 'deadlines',
   }),
   predicted({

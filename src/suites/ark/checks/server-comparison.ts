@@ -4,6 +4,7 @@ import type { CloseEvent, Emit, Fault, ObservationEvent, On, RecordedEvent } fro
 import { ServerModel } from '../model/server-model.ts';
 import type { ServerStep } from '../model/server-steps.ts';
 import { type FromServer, type Output, type ServerRule, satisfies, type Turn } from '../model/turn.ts';
+import { THREW } from '../protocol/inside.ts';
 import { HANDSHAKE_DEADLINE_MS } from '../protocol/limits.ts';
 import type { Observations } from '../scenarios/script-log.ts';
 import { type Arrival, LATE_IN_HANDSHAKE_MS, onFrame, TOO_SLOW } from './recorded-frames.ts';
@@ -109,6 +110,12 @@ class Comparison {
     this.#departed = frame.is === 'ArkHello' && !frame.usable;
   }
 
+  /** The frame did not come in the whole timeout. Our next input might still draw it, which would be too late. */
+  timedOut(): void {
+    const [owed] = this.#owed;
+    if (owed && !this.#departed && this.#unmatched.length === 0) this.#missed(owed, true);
+  }
+
   /** From inside, a turn is over when its results are in, and is compared whole. */
   returned({ results, writes, unterminated }: Observations['returned'], event: ObservationEvent): void {
     const taken = this.#unconfirmed.at(-1);
@@ -117,18 +124,23 @@ class Comparison {
     const { turn } = taken;
     const [owed] = this.#owed;
     const wrong = turn.results.find(({ result }, index) => result !== results[index]);
-    const quietRule = turn.quiet.at(-1) ?? 'no-stray-frames';
+    const quietRule = turn.forbids ?? turn.quiet.at(-1) ?? 'no-stray-frames';
     const otherWrites = writes !== (turn.writes?.is ?? 'nothing');
+    if (results.some((result) => result.includes(THREW))) {
+      this.#depart('stays-open', taken, wrongResults(taken, results, event));
+      return;
+    }
     // A fault may hide what the server wrote. If it set out to write the wrong thing, the fault is not to blame.
+    const accepted = results.some((result) => /^(Connected|Message)/.test(result));
     const faulted = turn.writeRule !== undefined || results.includes('SendFailed');
     if (otherWrites && turn.writes && faulted && !(wrong?.result.startsWith('oversized') && writes === 'a packet')) {
-      const ignored = writes === 'nothing' && !results.includes('Connected') && this.#wasIdle(taken);
+      const ignored = writes === 'nothing' && !accepted && this.#wasIdle(taken);
       this.#depart(ignored ? 'junk-signalled' : turn.writes.rule, taken, wrongWrites(taken, writes, event));
     } else if (
       owed &&
       !this.#unmatched.some(({ frame }) => owed.output.is !== 'signal' && satisfies(owed.output, frame))
     ) {
-      this.#missed(owed, results.includes('Connected'));
+      this.#missed(owed, accepted);
     } else if (wrong) {
       this.#depart(wrong.rule, taken, wrongResults(taken, results, event));
     } else if (this.#unmatched.length > 0) {
@@ -199,7 +211,7 @@ class Comparison {
     // Two signals in the place of one frame: an earlier step had already ended what that frame belonged to.
     return (
       this.#unmatched.some(({ frame }) => satisfies(owed, frame)) ||
-      (second?.is === 'signal' && this.#suspects().length > 0)
+      (owed.is === 'reply' && second?.is === 'signal' && this.#suspects().length > 0)
     );
   }
 
@@ -257,6 +269,7 @@ export function compareServer(on: On<Topics>, emit: Emit<Topics>): void {
   let script: Comparison | undefined;
   on('step', (event) => script?.step(event.body as ServerStep, event));
   for (const kind of ['message', 'malformed', 'wait'] as const) on(kind, () => script?.advance());
+  on('wait', (event) => event.outcome === 'timeout' && event.facts?.patient && script?.timedOut());
   on('close', (event) => event.by === 'subject' && script?.closed(event));
   onFrame<FromServer>(on, (arrival) => script?.frame(arrival));
   on('observation', (event) => {

@@ -157,13 +157,10 @@ export const wireChecks: ArkCheck[] = [
   predicted({
     id: 'ark.server.handshake-deadline',
     title: 'A handshake gets five seconds',
-    basis: {
-      ...upstream(
-        'mod.rs',
-        'By default a handshake ends, with no signal, five seconds after its first reset. Further resets do not extend it.',
-      ),
-      level: 'SHOULD',
-    },
+    basis: upstream(
+      'mod.rs',
+      'By default a handshake ends, with no signal, five seconds after its first reset. Further resets do not extend it.',
+    ),
     needs: 'deadlines',
   }),
   predicted({

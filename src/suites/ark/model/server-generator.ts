@@ -14,12 +14,22 @@ const LONGEST_SCRIPT = 40;
 
 /** A kind that is not named weighs 1. */
 const WEIGHTS: Record<ServerState, Partial<Record<ServerStepKind, number>>> = {
-  Idle: { Reset: 30, ResetPair: 15, Hello: 4, HelloReplay: 2, Ack: 2, Request: 6, SendRetained: 3, Batch: 4 },
-  AwaitHello: { Hello: 55, HelloReplay: 10, HelloBadKey: 5, Partial: 5, Timeout: 2, Cut: 2 },
+  Idle: { Reset: 45, ResetPair: 20, Hello: 6, HelloReplay: 2, Ack: 3, Request: 10, SendRetained: 3, Batch: 6 },
+  AwaitHello: { Hello: 55, HelloReplay: 10, HelloBadKey: 5, Partial: 5, Timeout: 2, Cut: 2, ReadTimeout: 3 },
   AwaitAck: { Ack: 75, AckTampered: 3, AckBadAuth: 3, AckBadSigner: 5, AckBadPayload: 2, AckBadEncap: 5 },
   Established: {
     ...{ Request: 30, RequestReplay: 7, RequestTampered: 4, Garbage: 4, AckReplay: 4, Reset: 5, Oversized: 2 },
-    ...{ Retain: 4, Send: 4, SendRetained: 3, Disconnect: 2, Yield: 3, Cut: 6, Timeout: 5, FullFrame: 2 },
+    ...{
+      Retain: 4,
+      Send: 4,
+      SendRetained: 3,
+      Disconnect: 2,
+      Yield: 3,
+      Cut: 6,
+      Timeout: 5,
+      FullFrame: 2,
+      ReadTimeout: 3,
+    },
   },
 };
 const MEGABYTES: readonly ServerStepKind[] = ['Oversized', 'Overflow', 'FullFrame'];

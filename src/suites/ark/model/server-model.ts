@@ -21,6 +21,13 @@ const FLAWED_ACKS = {
   AckBadEncap: 'ack-payload-validated',
 } as const;
 
+const EARLY_TIMEOUT = {
+  Idle: 'read-retried',
+  AwaitHello: 'handshake-deadline',
+  AwaitAck: 'handshake-deadline',
+  Established: 'no-idle-limit',
+} as const;
+
 const newTurn = (): Turn => ({
   steps: [],
   inputs: [],
@@ -144,6 +151,7 @@ export class ServerModel {
       default:
         this.#batch = 0;
         this.#turn.quiet.push('read-retried');
+        if (step.do === 'ReadTimeout') this.#turn.forbids = EARLY_TIMEOUT[this.state];
     }
   }
 

@@ -64,6 +64,8 @@ export interface Turn {
   results: { result: string; rule: ServerRule }[];
   /** Rules under which part of this turn draws no output. */
   quiet: ServerRule[];
+  /** The rule that any reaction to this turn breaks, though silence alone does not show it kept. */
+  forbids?: ServerRule;
   /** The rule about write faults that governs all this turn's output, if one struck or is being recovered from. */
   writeRule?: ServerRule;
 }

@@ -24,6 +24,9 @@ export type Answer = { bytes?: Uint8Array; chunk?: number; error?: StreamFault }
 export type Perform = (command: Command) => Promise<Result>;
 export type Ask = (call: StreamCall) => Promise<Answer>;
 
+/** Begins the result of a call that failed with no error of the protocol's. */
+export const THREW = 'it threw';
+
 const OK: Result = { result: 'ok' };
 let filler = new Uint8Array();
 
@@ -79,5 +82,5 @@ export function performOn(adapter: ArkAdapter, ask: Ask): Perform {
     }
   }
 
-  return (command) => perform(command).catch((error) => ({ result: kindOf(error) ?? `it threw ${error}` }));
+  return (command) => perform(command).catch((error) => ({ result: kindOf(error) ?? `${THREW} ${error}` }));
 }

@@ -25,7 +25,6 @@ import { FrameReader } from './frame-stream.ts';
 export interface ReferenceClientOptions {
   trust: Trust;
   defect?: ClientDefect;
-  handshakeDeadlineMs?: number;
 }
 
 interface Session {
@@ -48,13 +47,15 @@ export class ReferenceClient {
   }
 
   async connect(): Promise<void> {
-    const { defect, handshakeDeadlineMs = HANDSHAKE_DEADLINE_MS } = this.#options;
-    const deadline = performance.now() + handshakeDeadlineMs;
+    const { defect } = this.#options;
+    const deadline =
+      defect === 'client-no-deadline' ? Number.POSITIVE_INFINITY : performance.now() + HANDSHAKE_DEADLINE_MS;
     const keys = (defect === 'client-keys-reused' && this.#keys) || createHostKeys();
     const [signing, encryption] = helloOf(keys);
     this.#keys = keys;
     this.#session = undefined;
     await this.#write(Buffer.alloc(defect === 'client-single-reset' ? 1 : 2));
+    if (defect === 'client-no-hello') throw new Error('no keys');
     await this.#write(
       frame(writeHostHello(defect === 'client-hello-swapped' ? [encryption, signing] : [signing, encryption])),
     );
@@ -64,6 +65,7 @@ export class ReferenceClient {
       if (!(accepted instanceof Refusal)) {
         await this.#write(frame(accepted.ack));
         this.#session = accepted;
+        if (defect === 'client-counter-from-one') accepted.receiving.counter = 1;
         return;
       }
       if (defect !== 'client-bad-hello-skipped') throw new ArkError('HandshakeFailed', accepted.message);

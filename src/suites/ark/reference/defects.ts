@@ -9,6 +9,7 @@ const serverDefects = {
   'no-frame-limit': ['oversized-refused', 'Reads a frame of any size.'],
   'frame-limit-too-low': ['full-frame-accepted', 'Refuses a frame of exactly the largest size.'],
   'oversized-delimiter-resets': ['oversized-refused', "Takes an oversized frame's delimiter for a reset."],
+  'empty-packet-crashes': ['stays-open', 'Crashes on a frame that holds no bytes.'],
   'coalesced-frames-lost': ['hello-answered', 'Drops every frame of a read but the first.'],
   'full-block-refused': ['hello-answered', 'Refuses a frame that ends on a full COBS block.'],
   'hello-without-reset': ['hello-needs-reset', 'Answers a HostHello that no reset came before.'],
@@ -23,6 +24,8 @@ const serverDefects = {
   'ack-signature-unchecked': ['ack-signature-verified', "Does not verify the HostAck's signature."],
   'ack-encap-unchecked': ['ack-payload-validated', 'Pads a short encapsulation instead of refusing it.'],
   'ack-repeat-ignored': ['ack-used-once', 'Ignores a repeat of the HostAck that opened the session.'],
+  'counter-from-one': ['request-answered', "Counts the host's messages from 1."],
+  'old-session-revived': ['ended-session-refused', 'Accepts a packet of the last session while it is idle.'],
   'replay-accepted': ['replay-refused', 'Delivers a repeat of the last request.'],
   'tampered-request-skipped': ['tampering-refused', 'Skips a request that fails to decrypt, and carries on.'],
   'payload-inspected': ['payload-opaque', 'Ends the session over a one-byte message.'],
@@ -33,6 +36,8 @@ const serverDefects = {
   'disconnect-unsignalled': ['local-disconnect', 'Does not tell the host of a local disconnect.'],
   'read-error-ends-session': ['read-error', 'Ends the session when a read fails.'],
   'interrupt-not-retried': ['read-retried', 'Reports an interrupted read as a failure.'],
+  'early-timeout-ends-handshake': ['handshake-deadline', 'Takes any read that times out for the deadline.'],
+  'idle-session-times-out': ['no-idle-limit', 'Fails a receive in a session when a read times out.'],
   'end-of-stream-as-failure': ['end-of-stream', 'Reports the end of the stream as a failed read.'],
   'no-recovery-zero': ['write-recovery', 'Does not terminate what a failed write left behind.'],
   'failed-write-keeps-session': ['write-failure-ends', 'Keeps the session after a failed write.'],
@@ -40,6 +45,7 @@ const serverDefects = {
 } as const;
 
 const clientDefects = {
+  'client-no-hello': ['hello-sent', 'Leaves after its reset, without a HostHello.'],
   'client-single-reset': ['reset-pair', 'Starts a handshake with one zero, which a leftover frame would swallow.'],
   'client-hello-swapped': ['hello-well-formed', 'Sends its two keys in the wrong order.'],
   'client-keys-reused': ['keys-fresh', 'Uses the same keys for every handshake.'],
@@ -51,6 +57,8 @@ const clientDefects = {
   'client-encap-unchecked': ['hello-payload-validated', 'Pads a short encapsulation instead of refusing it.'],
   'client-bad-hello-skipped': ['bad-hello-ends-attempt', 'Keeps waiting after a bad ArkHello that names its key.'],
   'client-ack-wrong-signer': ['ack-well-formed', 'Signs its HostAck with a key that it did not announce.'],
+  'client-no-deadline': ['handshake-deadline', 'Waits for an ArkHello for ever. Its demo waits out the deadline.'],
+  'client-counter-from-one': ['message-delivered', "Counts the server's messages from 1."],
   'client-counter-stuck': ['frames-valid', 'Seals every message with the same nonce.'],
   'client-payload-inspected': ['payload-opaque', 'Ends the session over a one-byte message.'],
   'client-replay-accepted': ['sequence-enforced', 'Delivers a repeat of the last message.'],

@@ -8,7 +8,8 @@ import { ReferenceServer } from './server.ts';
 function inProcess(application: (link: Link) => Promise<void>): () => Link {
   return () => {
     const [ours, theirs] = memoryLinks();
-    void application(theirs);
+    // A crash ends the stream, as that of a program would.
+    application(theirs).catch(() => theirs.reset());
     return ours;
   };
 }
@@ -17,7 +18,7 @@ function inProcess(application: (link: Link) => Promise<void>): () => Link {
 export function demoOptions(defect: string | undefined, given: ArkOptions): ArkOptions {
   if (isClientDefect(defect) || (given.client && !defect)) {
     const link = inProcess((theirs) => host(theirs, { echo: true, trust: trustSelfSigned, defect: defect as never }));
-    return { client: true, echo: true, link };
+    return { client: true, echo: true, link, deadlines: given.deadlines || defect === 'client-no-deadline' };
   }
   const server = { defect: defect as ServerDefect | undefined };
   const trust = { client: false, trustSelfSigned: !given.identity };

@@ -10,6 +10,7 @@ export type Incoming = Buffer | 'signal' | 'FrameTooLarge' | 'FrameDecodingFaile
 
 /** Reads frames from a stream, for the reference server and client alike. */
 export class FrameReader {
+  retriesTimeouts = true;
   readonly #stream: ArkStream;
   readonly #defect: ServerDefect | undefined;
   readonly #splitter: Splitter;
@@ -45,7 +46,8 @@ export class FrameReader {
       bytes = await this.#stream.read();
     } catch (error) {
       const kind = kindOf(error);
-      if (kind === 'TimedOut' || (kind === 'Interrupted' && this.#defect !== 'interrupt-not-retried')) return;
+      if (kind === 'TimedOut' && this.retriesTimeouts) return;
+      if (kind === 'Interrupted' && this.#defect !== 'interrupt-not-retried') return;
       throw new ArkError('RecvFailed', kind);
     }
     if (bytes.length === 0)

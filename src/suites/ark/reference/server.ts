@@ -53,6 +53,7 @@ export class ReferenceServer implements ArkServer {
   #state = IDLE;
   #owesEnd = false;
   #recovering = false;
+  #lastSession: Established | undefined;
   #previous: { hello: Buffer; fresh: Recipient } | undefined;
 
   constructor(stream: ArkStream, { defect, handshakeDeadlineMs = HANDSHAKE_DEADLINE_MS }: ReferenceServerOptions = {}) {
@@ -82,6 +83,8 @@ export class ReferenceServer implements ArkServer {
   async #read(): Promise<Incoming> {
     const state = this.#state;
     try {
+      const impatient = state.is === 'Established' ? 'idle-session-times-out' : 'early-timeout-ends-handshake';
+      this.#reader.retriesTimeouts = state.is === 'Idle' || this.#defect !== impatient;
       return await this.#reader.next('deadline' in state ? state.deadline : undefined);
     } catch (error) {
       const endsSession = this.#defect === 'read-error-ends-session' && kindOf(error) === 'RecvFailed';
@@ -96,9 +99,11 @@ export class ReferenceServer implements ArkServer {
     if (incoming === 'FrameTooLarge' && this.#defect === 'signal-after-debris') await this.#write(Buffer.of(9));
     if (state.is === 'Idle' && this.#defect === 'idle-junk-ignored') return undefined;
     if (typeof incoming === 'string') return this.#refuse();
+    if (incoming.length === 0 && this.#defect === 'empty-packet-crashes') throw new RangeError('read past the end');
     if (state.is === 'AwaitHello') return this.#answerHello(incoming, state.deadline);
     if (state.is === 'AwaitAck') return this.#acceptAck(incoming, state);
     if (state.is === 'Established') return this.#open(incoming, state);
+    if (this.#defect === 'old-session-revived' && this.#lastSession) return this.#open(incoming, this.#lastSession);
     return this.#defect === 'hello-without-reset'
       ? this.#answerHello(incoming, Number.POSITIVE_INFINITY)
       : this.#refuse();
@@ -153,6 +158,8 @@ export class ReferenceServer implements ArkServer {
     }
     const session: Established = { is: 'Established', sending, receiving, ack };
     this.#state = session;
+    this.#lastSession = session;
+    if (defect === 'counter-from-one') receiving.counter = 1;
     this.#owesEnd = true;
     return { type: 'Connected', sender: { send: (message) => this.#send(session, message) } };
   }

@@ -168,10 +168,11 @@ export async function planClient(setup: Scope, subject: ClientSubject): Promise<
     async run(scope, steps) {
       const beyond = steps.find((step) => step.do !== 'Wait' && !stepKinds.includes(step.do));
       if (beyond) throw new UsageError(`The step ${beyond.do} needs --echo.`);
+      if (!seen.reply && scope.id.startsWith('session/')) scope.skip('The client answers no message.');
       await new ClientRun(scope, access).play(steps);
     },
   };
-  const scripts = [...HANDSHAKES, ...(seen.reply ? SESSIONS : []), ...(subject.deadlines ? DEADLINES : [])];
+  const scripts = [...HANDSHAKES, ...SESSIONS, ...(subject.deadlines ? DEADLINES : [])];
   const possible = scripts.filter(({ steps }) =>
     steps.every((step) => step.do === 'Wait' || stepKinds.includes(step.do)),
   );

@@ -40,6 +40,7 @@ const DEFAULT_CASES = 20;
 const MOST_TIMEOUTS = 3;
 /** A server that speaks only the transport never answers an envelope, and must not cost a whole timeout for it. */
 const ENVELOPE_WAIT_MS = 2000;
+const OVERSIZED: ServerStep = { do: 'Oversized' };
 const FIRST_SCRIPT: ServerStep[] = [...shortestWayTo.Established, { do: 'Request', tag: 0 }];
 
 class ServerRuns {
@@ -57,7 +58,10 @@ class ServerRuns {
   }
 
   async play(scope: Scope, steps: readonly ServerStep[], fresh: boolean, listen = false): Promise<Outcome> {
-    const outcome = await this.#play(scope, steps, fresh, listen);
+    // A server that waits for the delimiter of an oversized frame would cost a timeout for each Overflow.
+    const affordable =
+      this.#timeouts > 0 && !fresh ? steps.map((step) => (step.do === 'Overflow' ? OVERSIZED : step)) : steps;
+    const outcome = await this.#play(scope, affordable, fresh, listen);
     this.#timeouts += scope.timeouts;
     if (this.#timeouts >= MOST_TIMEOUTS) scope.abandon(`the server let ${MOST_TIMEOUTS} waits time out`);
     return outcome;

@@ -156,7 +156,7 @@ const DEADLINES = [
     wait(3000),
     hello,
   ),
-  script('deadline/idle-session', 'A session left idle', ...session, wait(6000), request(1)),
+  script('deadline/idle-session', 'A session left idle', ...session, request(1), wait(6000), request(2)),
 ];
 
 export function serverScripts(reach: Reach, deadlines: boolean): Script<ServerStep>[] {

@@ -91,13 +91,16 @@ export class WireRun {
   }
 
   /**
-   * A signal or ArkHello that is slow is not waited out: the fence then proves it missing, or shows it late.
-   * A reply gets the whole timeout, since a reset may rightly discard one that is still queued.
+   * A signal or ArkHello that is slow is not waited out: the fence then proves it missing, or shows it late. The fence
+   * proves nothing about a reply, which a reset may discard, or about an overflow, whose frame it would terminate.
    */
-  async #await({ frames }: Turn, patient: boolean): Promise<Stop> {
+  async #await({ frames, inputs }: Turn, always: boolean): Promise<Stop> {
+    const overflows = inputs.at(-1)?.step.do === 'Overflow';
     for (const expected of frames) {
-      const timeoutMs = patient || expected.is === 'reply' ? undefined : this.#patience.milliseconds;
-      const frame = await this.peer.next(`the server's ${expected.is}`, undefined, { timeoutMs });
+      const patient = always || overflows || expected.is === 'reply';
+      const options = patient ? { facts: { patient } } : { timeoutMs: this.#patience.milliseconds };
+      const frame = await this.peer.next(`the server's ${expected.is}`, undefined, { ...options, routine: true });
+      if (!frame && patient) return 'departed';
       if (!frame) return { missing: expected };
       if (!satisfies(expected, frame) || (frame.is === 'ArkHello' && !frame.usable)) return 'departed';
     }

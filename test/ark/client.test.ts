@@ -1,0 +1,98 @@
+import { describe, expect, test } from 'vitest';
+import { memoryLinks, runSuite } from 'wireproof';
+import { arkSuite, ReferenceClient, trustSelfSigned } from '../../src/suites/ark/index.ts';
+import { host } from '../../src/suites/ark/reference/applications.ts';
+import { streamOver } from '../../src/suites/ark/reference/frame-stream.ts';
+import { demo, named, troubles } from './support.ts';
+
+function judge(application, options) {
+  const link = () => {
+    const [ours, theirs] = memoryLinks();
+    void application(theirs);
+    return ours;
+  };
+  return runSuite(arkSuite, { client: true, link, explore: 0, seed: 1, ...options });
+}
+
+const reference = (options) => (link) => host(link, { echo: true, trust: trustSelfSigned, ...options });
+
+/** Connects once, and after any failure does what `then` says. */
+const oneShot = (then) => async (link) => {
+  const client = new ReferenceClient(streamOver(link), { trust: trustSelfSigned });
+  try {
+    await client.connect();
+    for (;;) {
+      const message = await client.recv();
+      if (message.length === 8) await client.send(message);
+    }
+  } catch {
+    then(link);
+  }
+};
+
+test('the reference client passes', async () => {
+  const report = await demo({ client: true, explore: 10 });
+  expect(troubles(report)).toEqual([]);
+  expect(named(report, 'N/A', 'SKIPPED')).toEqual(['handshake-deadline']);
+});
+
+const SHOWN_BY = {
+  'handshake/HelloBadEd25519': ['client-signature-unchecked'],
+  'handshake/HelloBadAttest': ['client-attestation-unchecked'],
+  'handshake/HelloBadEncap': ['client-encap-unchecked'],
+  'handshake/HelloTampered': ['client-bad-hello-skipped'],
+  'handshake/HelloStale': ['client-stale-hello-fatal'],
+  'handshake/Signal': ['client-signal-fatal'],
+  'session/opaque': ['client-payload-inspected'],
+  'session/MessageReplay': ['client-replay-accepted'],
+  'session/MessageTampered': ['client-tampering-skipped'],
+  'session/Signal': ['client-signal-ignored', 'client-keys-reused'],
+  'session/Undecodable': ['client-junk-skipped'],
+};
+const scriptFor = (name) => Object.keys(SHOWN_BY).find((id) => SHOWN_BY[id].includes(name)) ?? 'session/round-trip';
+
+test.each(arkSuite.reference.defects.filter(({ name }) => name.startsWith('client-') && name !== 'client-no-deadline'))(
+  '$name fails its own check and no other',
+  async ({ name, caughtBy }) => {
+    const report = await demo({ defect: name, only: [scriptFor(name)] });
+    expect(named(report, 'FAIL', 'TOOL_ERROR').map((id) => `ark.client.${id}`)).toEqual(caughtBy);
+  },
+);
+
+describe.concurrent('other conforming clients', () => {
+  const only = ['handshake/HelloBadSigner', 'session/MessageReplay', 'session/second'];
+
+  test.for([
+    ['leaves after a failure', oneShot((link) => link.close()), true],
+    ['does nothing after a failure', oneShot(() => {}), true],
+    ['answers envelopes', reference({ echo: false }), false],
+  ])('one that %s passes', async ([, application, echo]) => {
+    const report = await judge(application, { echo, only });
+    expect(troubles(report)).toEqual([]);
+    expect(named(report, 'PASS')).toEqual(
+      expect.arrayContaining(['hello-signature-verified', 'sequence-enforced', 'signal-ends-session']),
+    );
+  });
+
+  test('one that answers nothing earns no pass for how it ends sessions', async () => {
+    const report = await judge(reference(), { only: ['handshake/HelloBadSigner', 'explore/*'], explore: 3 });
+    expect(troubles(report)).toEqual([]);
+    expect(named(report, 'N/A')).toEqual(expect.arrayContaining(['sequence-enforced', 'signal-ends-session']));
+  });
+
+  test('the deadline passes when it is kept, and fails when it is not', async () => {
+    const options = { echo: true, deadlines: true, only: ['deadline/*'] };
+    const [kept, missed] = await Promise.all([
+      judge(reference(), options),
+      demo({ defect: 'client-no-deadline', only: options.only }),
+    ]);
+    expect([troubles(kept), troubles(missed)]).toEqual([[], ['handshake-deadline']]);
+    expect(named(kept, 'PASS', 'SKIPPED')).toContain('handshake-deadline');
+  });
+
+  test('a client that says nothing, or does not echo as declared, fails once', async () => {
+    expect(named(await judge(() => {}, { timeout: 0.2 }), 'FAIL')).toEqual(['hello-sent']);
+    const report = await judge(reference({ echo: false }), { echo: true, timeout: 3, only: ['handshake/Junk'] });
+    expect(troubles(report)).toEqual(['message-delivered']);
+  });
+});

@@ -1,0 +1,121 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { runSuite } from 'wireproof';
+import { readIdentity } from '../../src/suites/ark/identity-file.ts';
+import { arkSuite } from '../../src/suites/ark/index.ts';
+import { testIdentity } from '../../src/suites/ark/protocol/identity.ts';
+import { createSigner } from '../../src/suites/ark/protocol/xdsa.ts';
+import { ROOT, scratch, start, verdicts, wireproof } from '../support/command.ts';
+import { demo, findingOf, named, REFERENCE, replayFile, troubles } from './support.ts';
+
+const key = Buffer.from(testIdentity().signer.publicKey);
+const few = { seed: 1, explore: 2, jobs: 1, only: ['session/*', 'framing/*', 'write/reply/*', 'explore/*'] };
+const onTheWire = { ...few, only: few.only.filter((id) => !id.startsWith('write')) };
+
+function saved(content) {
+  const file = join(scratch(), 'identity');
+  writeFileSync(file, content);
+  return file;
+}
+
+test.each([
+  ['--echo', { ...onTheWire, echo: true }, 'request-answered'],
+  ['--control', { ...few, control: true }, 'write-recovery'],
+])('judges a server on stdio with %s', async (flag, options, passes) => {
+  const report = await runSuite(arkSuite, { ...options, identity: key, command: [...REFERENCE, flag] });
+  expect(troubles(report)).toEqual([]);
+  expect(named(report, 'PASS')).toContain(passes);
+});
+
+test.each(['tcp://127.0.0.1:0', 'ws://127.0.0.1:0/v1/usb'])('judges a server at %s', async (address) => {
+  const server = start([...REFERENCE, '--listen', address]);
+  try {
+    const [connect] = await server.printed(/^\w+:\/\/\S+(?=\n)/);
+    const report = await runSuite(arkSuite, { ...onTheWire, connect, trustSelfSigned: true });
+    expect([report.subject.reach, troubles(report)]).toEqual(['envelopes', []]);
+  } finally {
+    server.child.kill();
+  }
+});
+
+const dialling = [process.execPath, join(ROOT, 'test/ark/dialling-client.js'), '{url}', '{identity}'];
+
+test.each([
+  ['stdio', [...REFERENCE, '--client', '--echo'], undefined],
+  ['WebSocket', dialling, undefined],
+  ['TCP', dialling, 'tcp://127.0.0.1:0'],
+])('judges a client on %s', async (_, command, listen) => {
+  const report = await runSuite(arkSuite, {
+    client: true,
+    echo: true,
+    listen,
+    command,
+    explore: 0,
+    only: ['session/second'],
+  });
+  expect(troubles(report)).toEqual([]);
+  expect(named(report, 'PASS')).toContain('signal-ends-session');
+});
+
+test('a shrunk failure replays, and the recording is judged alike offline', async () => {
+  const subject = ['demo', 'ark', '--defect', 'ack-signature-unchecked'];
+  const found = await wireproof([...subject, '--seed', '1', '--only', 'explore/*', '--explore', '10']);
+  const replay = join(found.dir, 'replay-ark.server.ack-signature-verified.json');
+  const [again, offline] = await Promise.all([
+    wireproof([...subject, '--replay', replay]),
+    wireproof(['judge', join(found.dir, 'protocol.log.jsonl'), '--json']),
+  ]);
+  expect([found.status, again.status, troubles(again.report)]).toEqual([1, 1, ['ack-signature-verified']]);
+  expect(again.stdout).toContain(
+    'After AckBadSigner in the state AwaitAck, the server sent nothing where it must send a signal.',
+  );
+  expect(verdicts(JSON.parse(offline.stdout))).toEqual(verdicts(found.report));
+});
+
+test('reads an identity however it was saved', () => {
+  const wrapped = (text) => text.replace(/.{64}/g, '$&\r\n');
+  const pem = wrapped(Buffer.concat([Buffer.alloc(21), key]).toString('base64'));
+  const hex = key.toString('hex');
+  const spellings = [
+    key,
+    hex,
+    `\ufeff0x${hex.toUpperCase()}\r\n`,
+    wrapped(key.toString('base64')),
+    key.toString('base64url'),
+  ];
+  for (const content of [...spellings, `-----BEGIN PUBLIC KEY-----\n${pem}\n-----END PUBLIC KEY-----\n`]) {
+    expect(key.equals(readIdentity(saved(content)))).toBe(true);
+  }
+  expect(() => readIdentity(saved(hex.slice(0, 128)))).toThrow('has 64 bytes, not 1984');
+});
+
+test('a wrong pin fails the signature and nothing else', async () => {
+  const report = await demo({ identity: createSigner().publicKey, only: ['session/*'] });
+  expect(troubles(report)).toEqual(['hello-signed']);
+  expect(findingOf(report, 'hello-signed').actual).toContain('signed by the key');
+});
+
+test.each([
+  [{ command: REFERENCE }, /--identity FILE.*--trust-self-signed/],
+  [{ trustSelfSigned: true }, 'Name one server'],
+  [{ trustSelfSigned: true, connect: 'localhost:1' }, 'takes tcp://HOST:PORT'],
+  [{ client: true }, 'Name a client'],
+  [{ client: true, control: true, command: REFERENCE }, '--control is for judging a server'],
+  [
+    { trustSelfSigned: true, command: [process.execPath, '-e', 'console.error("no device");process.exit(3)'] },
+    /status 3.*no device/s,
+  ],
+  [{ client: true, command: [process.execPath, '-e', 'process.exit(3)', '{url}'] }, 'status 3'],
+  [
+    { trustSelfSigned: true, control: true, command: [process.execPath, '-p', 'process.stdin.resume(),"hi"'] },
+    'neither a call nor',
+  ],
+])('refuses mistake %#', async (options, message) => {
+  await expect(runSuite(arkSuite, options)).rejects.toThrow(message);
+});
+
+test('a replay that acts inside the server says what it needs', async () => {
+  const report = await demo({ echo: true, replay: replayFile('Disconnect') });
+  expect([report.exitCode, report.scenarios.unfinished[0].reason]).toEqual([1, 'The step Disconnect needs --control.']);
+});

@@ -1,0 +1,258 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { memoryLinks, Random, runSuite } from 'wireproof';
+import { ArkError, arkSuite, ReferenceServer } from '../../src/suites/ark/index.ts';
+import { generateServerSteps } from '../../src/suites/ark/model/server-generator.ts';
+import { ServerModel } from '../../src/suites/ark/model/server-model.ts';
+import { serve } from '../../src/suites/ark/reference/applications.ts';
+import { VECTORS } from '../support/command.ts';
+import { demo, findingOf, named, replayFile, summaryOf, troubles } from './support.ts';
+
+const session = ['Reset', 'Hello', 'Ack'];
+const request = { do: 'Request', tag: 1 };
+const judge = (options) => runSuite(arkSuite, { trustSelfSigned: true, explore: 0, ...options });
+
+/** The reference server behind a link whose writes can be changed. */
+function served({ wrap = (link) => link, ...options } = {}) {
+  return () => {
+    const [ours, theirs] = memoryLinks();
+    void serve(wrap(theirs), { echo: true, ...options });
+    return ours;
+  };
+}
+
+describe('the reference server', () => {
+  test('passes from inside, and the fixed scripts reach every state and step pair', async () => {
+    const report = await demo();
+    expect(troubles(report)).toEqual([]);
+    expect(named(report, 'N/A', 'SKIPPED')).toEqual(['handshake-deadline', 'no-idle-limit']);
+    const counts = Object.values(report.exploration[0].reached).flatMap(Object.values);
+    expect(counts).toHaveLength(4 * 36);
+    expect(counts).not.toContain(0);
+  });
+
+  test.each([false, true])('passes exploring, with only its byte stream: %s', async (echo) => {
+    const report = await demo({ echo, explore: 15, only: ['explore/*'] });
+    expect(troubles(report)).toEqual([]);
+    expect(report.exploration[0].cases).toBe(15);
+    expect(named(report, 'N/A').includes('write-recovery')).toBe(echo);
+  });
+
+  test('answers envelopes when nothing is declared', async () => {
+    const report = await judge({ link: served({ echo: false }), only: ['session/*'] });
+    expect([report.subject.reach, troubles(report)]).toEqual(['envelopes', []]);
+    expect(named(report, 'PASS')).toContain('request-answered');
+  });
+
+  test('is not failed for ignoring envelopes', async () => {
+    const report = await judge({ link: served(), only: ['session/*'] });
+    expect([report.subject.reach, troubles(report)]).toEqual(['silent', []]);
+    expect(named(report, 'N/A')).toContain('request-answered');
+  });
+});
+
+describe('defects', () => {
+  // One of the default run's scripts for each, which keeps this quick.
+  const SHOWN_BY = {
+    'pair/Established/Reset': ['reset-acknowledged', 'end-not-reported'],
+    'pair/Idle/Hello': ['idle-junk-ignored', 'hello-without-reset'],
+    'pair/Established/HelloBadKey': ['junk-keeps-session'],
+    'pair/Established/Oversized': ['signal-after-debris', 'no-frame-limit'],
+    'pair/Idle/Oversized': ['oversized-delimiter-resets'],
+    'pair/Established/FullFrame': ['frame-limit-too-low'],
+    'framing/one-read': ['coalesced-frames-lost'],
+    'framing/full-block': ['full-block-refused'],
+    'pair/AwaitHello/HelloReplay': ['hello-replay-refused', 'hello-key-reused'],
+    'pair/AwaitHello/HelloBadKey': ['bad-key-ignored'],
+    'pair/AwaitAck/AckTampered': ['bad-ack-ignored'],
+    'pair/AwaitAck/AckBadSigner': ['ack-signature-unchecked'],
+    'pair/AwaitAck/AckBadEncap': ['ack-encap-unchecked'],
+    'pair/Established/AckReplay': ['ack-repeat-ignored'],
+    'pair/Established/RequestReplay': ['replay-accepted'],
+    'pair/Established/RequestTampered': ['tampered-request-skipped'],
+    'pair/Established/Garbage': ['payload-inspected'],
+    'pair/Established/Disconnect': ['sender-outlives-session', 'disconnect-unsignalled'],
+    'pair/Established/Yield': ['read-error-ends-session'],
+    'framing/empty-packet': ['empty-packet-crashes'],
+    'session/backlog': ['old-session-revived'],
+    'pair/AwaitAck/ReadTimeout': ['early-timeout-ends-handshake'],
+    'pair/Established/ReadTimeout': ['idle-session-times-out'],
+    'pair/Idle/Interrupt': ['interrupt-not-retried'],
+    'write/reply/7': ['no-recovery-zero', 'failed-write-keeps-session'],
+    'write/timeout/7': ['timeout-signalled'],
+  };
+  const scriptFor = (name) => Object.keys(SHOWN_BY).find((id) => SHOWN_BY[id].includes(name)) ?? 'session/round-trip';
+  const defects = arkSuite.reference.defects.filter(({ name }) => !name.startsWith('client-'));
+
+  test.each(defects)('$name fails its own check and no other', async ({ name, caughtBy }) => {
+    const report = await demo({ defect: name, only: [scriptFor(name)] });
+    expect(troubles(report).map((id) => `ark.server.${id}`)).toEqual(caughtBy);
+  });
+
+  test.each([
+    ['reset-acknowledged', 'no-stray-frames', [...session, request, 'Reset']],
+    ['ack-wrong-binding', 'ack-accepted', [...session, request]],
+    ['ack-signature-unchecked', 'ack-signature-verified', ['Reset', 'Hello', 'AckBadSigner']],
+    ['junk-keeps-session', 'ended-session-refused', [...session, 'HelloBadKey', request]],
+    ['no-frame-limit', 'oversized-refused', [...session, 'Oversized']],
+    ['reply-counter-stuck', 'messages-sealed', [...session, request, request]],
+  ])('from outside, %s fails %s', async (defect, check, steps) => {
+    expect(troubles(await demo({ defect, echo: true, replay: replayFile(...steps) }))).toEqual([check]);
+  });
+
+  test('an overflow that is refused only at its delimiter is not passed', async () => {
+    const report = await demo({ defect: 'no-frame-limit', echo: true, timeout: 3, replay: replayFile('Overflow') });
+    expect(troubles(report)).toEqual(['oversized-refused']);
+  });
+
+  test('exploring finds a defect and shrinks it', async () => {
+    const report = await demo({ defect: 'replay-accepted', explore: 20, only: ['explore/*'] });
+    const [{ steps, reproduced }] = report.exploration[0].failures;
+    expect([reproduced, steps.map((step) => step.do)]).toEqual([true, [...session, 'Request', 'RequestReplay']]);
+  });
+});
+
+describe('subjects that misbehave in other ways', () => {
+  test('a signal that is merely slow is no failure', async () => {
+    let delayed = 0;
+    const wrap = (link) => ({
+      ...link,
+      async write(bytes) {
+        if (bytes.length === 1 && ++delayed === 5) await new Promise((resolve) => setTimeout(resolve, 700));
+        await link.write(bytes);
+      },
+    });
+    const report = await judge({
+      link: served({ wrap }),
+      echo: true,
+      replay: replayFile('HelloBadKey', 'Hello', 'Hello'),
+    });
+    expect([troubles(report), delayed > 5]).toEqual([[], true]);
+  });
+
+  test('one that closes the stream instead of signalling fails once', async () => {
+    const wrap = (link) => ({
+      ...link,
+      write: async (bytes) => (bytes.length === 1 ? link.close() : link.write(bytes)),
+    });
+    const report = await judge({ link: served({ wrap }), echo: true });
+    expect(named(report, 'FAIL')).toEqual(['stays-open']);
+  });
+
+  test('one that was declared to echo and does not costs one timeout', async () => {
+    const report = await judge({ link: served({ echo: false }), echo: true, timeout: 3, only: ['session/*'] });
+    expect([report.subject.reach, troubles(report)]).toEqual(['silent', ['request-answered']]);
+  });
+
+  test('an adapter that hangs or throws is told so', async () => {
+    const hanging = await judge({ adapter: () => ({ recv: () => new Promise(() => {}) }), timeout: 0.2 });
+    expect(findingOf(hanging, 'stays-open').message).toContain('neither read nor returned');
+    const adapter = (stream) => ({ recv: () => stream.read().then(() => Promise.reject(new Error('boom'))) });
+    const throwing = await judge({ adapter, only: ['session/round-trip'] });
+    expect(throwing.checks.flatMap((check) => check.findings)[0].actual).toContain('it threw Error: boom');
+  });
+
+  test('one that returns without ever reading does not hang the run', async () => {
+    const adapter = () => ({ recv: () => Promise.reject(new ArkError('Terminated')) });
+    expect((await judge({ adapter, only: ['session/round-trip'] })).summary.FAIL).toBeGreaterThan(0);
+  });
+
+  test('a frame may go out in several writes', async () => {
+    const adapter = (stream) =>
+      new ReferenceServer({
+        ...stream,
+        async write(bytes) {
+          if (bytes.length > 9) await stream.write(bytes.subarray(0, 9));
+          await stream.write(bytes.subarray(bytes.length > 9 ? 9 : 0));
+        },
+      });
+    expect(troubles(await judge({ adapter, only: ['write/reply/*', 'write/recovery/*'] }))).toEqual([]);
+  });
+});
+
+describe.concurrent('deadlines', () => {
+  const options = { deadlines: true, only: ['deadline/*'], jobs: 5 };
+  // On a busy machine a handshake that should be in time may not be, and is then left undecided.
+  const kept = (report) => named(report, 'PASS', 'SKIPPED');
+
+  test.for([false, true])('the reference server keeps them, with only its byte stream: %s', async (echo) => {
+    const report = await demo({ ...options, echo });
+    expect(troubles(report)).toEqual([]);
+    expect(kept(report)).toEqual(expect.arrayContaining(['handshake-deadline', 'no-idle-limit']));
+  });
+
+  test('a server without one fails', async () => {
+    const report = await judge({ ...options, echo: true, link: served({ handshakeDeadlineMs: 1e9 }) });
+    expect(troubles(report)).toEqual(['handshake-deadline']);
+  });
+
+  test('a server that drops an idle session fails', async () => {
+    const wrap = (link) => {
+      let last = Date.now();
+      const read = (receiver) =>
+        link.read({
+          ...receiver,
+          data(chunk) {
+            if (Date.now() - last > 5500) receiver.data(Buffer.of(0));
+            last = Date.now();
+            receiver.data(chunk);
+          },
+        });
+      return { ...link, read };
+    };
+    const report = await judge({ ...options, only: ['deadline/idle-session'], echo: true, link: served({ wrap }) });
+    expect(troubles(report)).toEqual(['no-idle-limit']);
+  });
+});
+
+describe('the model', () => {
+  test.each([
+    ['Start', { fragments: 0, replies: 0, dropped: 2 }],
+    [7, { fragments: 1, replies: 0, dropped: 1 }],
+    ['Delimiter', { fragments: 0, replies: 1, dropped: 1 }],
+    ['Flush', { fragments: 0, replies: 1, dropped: 2 }],
+  ])('counts a reply cut at %s', async (at, counts) => {
+    const { summary } = await summaryOf([...session, { do: 'Cut', at }, request]);
+    expect(summary).toEqual({ state: 'Idle', handshakes: 1, delivered: 1, reads: 4, ...counts });
+  });
+
+  test.each([
+    [true, 'Established'],
+    [false, 'Idle'],
+  ])('the code 01 completes a partial hello only on a full block: %s', async (fullBlock, state) => {
+    const { summary, report } = await summaryOf([
+      'Reset',
+      { do: 'Partial', fullBlock },
+      { do: 'Junk', hex: '' },
+      'Ack',
+    ]);
+    expect([summary.state, troubles(report)]).toEqual([state, []]);
+  });
+
+  test('a call of the application may be the first to terminate a cut frame', async () => {
+    const { summary, report } = await summaryOf(['Reset', { do: 'Timeout', at: 9 }, 'Hello', 'Disconnect']);
+    expect([summary.fragments, summary.dropped, troubles(report)]).toEqual([1, 1, []]);
+  });
+
+  test('generated scripts reach every pair, and spend most steps past the idle state', () => {
+    const taken = [];
+    for (let number = 0; number < 1500; number++) {
+      const model = new ServerModel('inside');
+      for (const queue = generateServerSteps('inside', new Random(1, `${number}`)); queue.length > 0; ) {
+        taken.push(...model.next(queue).steps);
+      }
+    }
+    expect(new Set(taken.map(({ state, step }) => `${state} ${step.do}`)).size).toBe(4 * 36);
+    expect(taken.filter(({ state }) => state === 'Idle').length).toBeLessThan(taken.length * 0.4);
+  });
+
+  const upstream = `${VECTORS}/ark/mock-client-scripts.json`;
+  test.skipIf(!existsSync(upstream))("gives the counts that upstream's own scripts expect", async () => {
+    for (const { name, steps, expect: wanted } of JSON.parse(readFileSync(upstream, 'utf8')).cases) {
+      const { readsOver = -1, ...counts } = wanted;
+      const { summary, report } = await summaryOf(steps, { timeout: 60 });
+      expect({ ...summary, troubles: troubles(report) }, name).toMatchObject({ ...counts, troubles: [] });
+      expect(summary.reads).toBeGreaterThan(readsOver);
+    }
+  });
+});
