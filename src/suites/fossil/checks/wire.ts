@@ -30,7 +30,7 @@ const syncCards = defineFossilCheck({
   hint: 'Escape the spaces in text, count payloads in bytes, and compress only a body of type application/x-fossil.',
   watch: (on, verdict) =>
     on('sync', ({ sender, cards, fault, event }) => {
-      if (sender !== 'subject') return;
+      if (sender !== 'subject' || (cards.length === 0 && !fault)) return;
       verdict.expect(!fault, () => ({
         message: `A sync message is malformed: ${fault}.`,
         expected: 'cards of the sync protocol',

@@ -12,7 +12,7 @@ export type SyncMessage = { cards: SyncCard[]; fault?: string };
 export const MAX_CARDS = 100_000;
 
 export const COMPRESSED = 'application/x-fossil';
-export const UNCOMPRESSED = 'application/x-fossil-uncompressed';
+const UNCOMPRESSED = 'application/x-fossil-uncompressed';
 
 /** Each operator's arguments: `n` a name, `i` an integer and `t` any token. */
 const GRAMMAR = new Map<string, RegExp>([
@@ -43,7 +43,7 @@ export function compress(content: Buffer): Buffer {
   return Buffer.concat([length, deflateSync(content)]);
 }
 
-export function decompress(packed: Buffer): Buffer | { fault: string } {
+function decompress(packed: Buffer): Buffer | { fault: string } {
   try {
     const stated = packed.readUInt32BE();
     const content = inflateSync(packed.subarray(4), { maxOutputLength: MAX_TARGET_BYTES });

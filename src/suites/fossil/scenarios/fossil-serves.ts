@@ -34,7 +34,7 @@ async function shareProject(trial: Trial): Promise<Pair> {
 }
 
 async function push(trial: Trial, send: (pair: Pair) => Promise<unknown>): Promise<void> {
-  const pair = await shareProject(trial);
+  const pair = await trial.notes.setUp(() => shareProject(trial));
   await pair.subject.commit('version 2', GROWN);
   await send(pair);
   await pair.fossil.verify();
@@ -44,7 +44,7 @@ async function push(trial: Trial, send: (pair: Pair) => Promise<unknown>): Promi
 const NEWEST = files({ 'newest.txt': 'fossil committed this after the push\n' });
 
 async function pull(trial: Trial): Promise<void> {
-  const { subject, fossil } = await shareProject(trial);
+  const { subject, fossil } = await trial.notes.setUp(() => shareProject(trial));
   if (trial.has(PUSHER.needs) || trial.has(PUSHER.orElse)) {
     // A push that goes wrong is S7's to report, and the pull has to work either way.
     await subject.commit('version 2', GROWN);
@@ -61,7 +61,7 @@ async function pull(trial: Trial): Promise<void> {
 
 /** The subject pulls a new file once through each tamper, which it must refuse, and then with nothing in the way. */
 async function pullSpoiled(trial: Trial, tampers: readonly Tamper[]): Promise<void> {
-  const { subject, fossil } = await shareProject(trial);
+  const { subject, fossil } = await trial.notes.setUp(() => shareProject(trial));
   await fossil.commit('version 2', GROWN);
   await trial.serving(fossil, async (route) => {
     const pullAndRead = async (tamper?: Tamper): Promise<Buffer | undefined> => {

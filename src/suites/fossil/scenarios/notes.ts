@@ -61,6 +61,14 @@ export class Notes {
     if (!endedWell(command)) throw new Halt();
   }
 
+  /** Marks steps that only prepare the test, so that a failure in them is not taken for one of the test itself. */
+  async setUp<Result>(work: () => Promise<Result>): Promise<Result> {
+    this.add('part', { label: 'the set-up still in progress' });
+    const result = await work();
+    this.add('part', { label: '' });
+    return result;
+  }
+
   /** Runs each input as a part of its own, so that one which halts does not hide the others. */
   async parts<Input extends { label: string }>(
     inputs: readonly Input[],

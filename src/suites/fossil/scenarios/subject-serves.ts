@@ -26,7 +26,7 @@ async function cloneWithShunnedBase(trial: Trial): Promise<void> {
   const subject = await trial.subjectWith(...editions.map(version));
   if (trial.can('repack')) await subject.run('repack');
   const replied = await trial.serving(subject, async (route) => {
-    await trial.fossilClones(route.url);
+    await trial.notes.setUp(() => trial.fossilClones(route.url));
     return route.replied;
   });
   const editionOf = (name = ''): number => editions.findIndex((content) => namesOf(content).includes(name));
@@ -77,7 +77,7 @@ async function ask(trial: Trial, route: Route, ...lines: string[][]): Promise<Sy
 }
 
 async function sendBadRequests(trial: Trial, route: Route): Promise<void> {
-  await trial.fossilClones(route.url);
+  await trial.notes.setUp(() => trial.fossilClones(route.url));
   const code = route.replied.find(({ tokens }) => tokens[0] === 'push')?.tokens[2] ?? '';
   const other = noise('another project', 20).toString('hex');
   const operators = async (...lines: string[][]): Promise<string[]> =>
@@ -148,7 +148,7 @@ export const SERVER_SCRIPTS: Script[] = [
       const subject = await trial.subjectWith(version(logbook(0)));
       await subject.run('add-user', { user, password });
       await trial.serving(subject, async ({ url }) => {
-        const author = await trial.fossilClones(url);
+        const author = await trial.notes.setUp(() => trial.fossilClones(url));
         const added = files({ 'pushed.txt': PUSHED });
         await author.commit('version 2', added);
         const pushedBytes = async (): Promise<number> =>
