@@ -246,6 +246,27 @@ export const askingChecks: McpCheck[] = [
       }),
   }),
   serverRule({
+    id: 'mcp.tasks.asks-declared',
+    title: 'A task is asked only of a client that declared it',
+    level: 'SHOULD',
+    rule: 'A request is sent as a task only if its receiver declared tasks for that kind of request.',
+    source: 'basic/utilities/tasks#capability-negotiation',
+    since: '2025-11-25',
+    until: '2025-11-25',
+    watch: (on, verdict) =>
+      on('input', (input) => {
+        const needed = ['tasks', 'requests', ...input.method.split('/')];
+        const actual = at(input.params, 'task');
+        const message = `${input.method} was sent as a task, but the client did not declare ${needed.join('.')}.`;
+        verdict.expect(!actual || declares(input.clientCapabilities, needed), input, () => ({
+          message,
+          expected: 'no task',
+          actual,
+          path: ['params', 'task'],
+        }));
+      }),
+  }),
+  serverRule({
     id: 'mcp.elicitation.mode',
     title: 'Elicitation uses a mode that the client has',
     level: 'MUST NOT',

@@ -4,6 +4,7 @@ import { BoundedMap } from '../../interpret/bounded.ts';
 import type { HttpCall, HttpFact, Topics } from '../../interpret/topics.ts';
 import { mediaType } from '../../protocol/frames.ts';
 import { at } from '../../protocol/jsonrpc.ts';
+import { nameOf, outcomeOf } from '../outcome.ts';
 import { LEGACY, type McpCheck, MODERN, perSession, serverRule } from '../rule.ts';
 import { httpSource, onHead } from './http.ts';
 
@@ -265,6 +266,24 @@ export const streamChecks: McpCheck[] = [
           actual: at(body, 'id'),
           path: ['id'],
         }));
+      });
+    },
+  }),
+  serverRule({
+    id: 'mcp.http.disconnect',
+    title: 'Hanging up does not cancel a request',
+    level: 'SHOULD NOT',
+    rule: 'A server does not take the loss of a connection for the cancellation of its request.',
+    source: SENDING,
+    ...LEGACY,
+    watch(on, verdict) {
+      const succeeded = new Set<string>();
+      on('answer', (answer) => {
+        const { request, http, result } = answer;
+        if (result) succeeded.add(nameOf(request));
+        if (!http?.resumes?.wasDropped || request.cancellation || !succeeded.has(nameOf(request))) return;
+        const message = `After a lost connection, ${nameOf(request)} ended with ${outcomeOf(answer)}, though it succeeds otherwise.`;
+        verdict.expect(result, answer, () => ({ message, expected: 'a result', actual: answer.body.error }));
       });
     },
   }),

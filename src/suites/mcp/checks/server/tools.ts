@@ -1,9 +1,10 @@
 import { type On, show } from 'wireproof';
 import { BoundedMap } from '../../interpret/bounded.ts';
 import type { Answer, Topics } from '../../interpret/topics.ts';
-import { HEADER_ANNOTATION, isHeaderToken } from '../../protocol/headers.ts';
-import { type JsonPath, listAt, objectAt, textAt } from '../../protocol/json.ts';
-import { judgeInstance, judgeSchema, visitSchemas } from '../../protocol/json-schema.ts';
+import { invalidMarks } from '../../protocol/header-marks.ts';
+import { headerParameters } from '../../protocol/headers.ts';
+import { listAt, objectAt, textAt } from '../../protocol/json.ts';
+import { judgeInstance, judgeSchema } from '../../protocol/json-schema.ts';
 import { at, ErrorCode, type JsonObject } from '../../protocol/jsonrpc.ts';
 import { keysOf } from '../../protocol/pages.ts';
 import { ABSENT, Breach } from '../../protocol/probes.ts';
@@ -50,33 +51,6 @@ function onSuccess(
       return;
     if (result.isError !== true) handler(answer, result, session.tools.get(textAt(request.params, 'name') ?? ''));
   });
-}
-
-/** Sees each `x-mcp-header` in each tool, wherever in the schema it stands. */
-function onAnnotation(
-  on: On<Topics>,
-  handler: (tool: Topics['tool'], schema: JsonObject, path: JsonPath, earlier: string[]) => void,
-): void {
-  on('tool', (tool) => {
-    const earlier: string[] = [];
-    visitSchemas(tool.value.inputSchema, (schema, path) => {
-      if (!(HEADER_ANNOTATION in schema)) return;
-      handler(tool, schema, path, earlier);
-      earlier.push(`${schema[HEADER_ANNOTATION]}`.toLowerCase());
-    });
-  });
-}
-
-function annotationProblem(schema: JsonObject, path: JsonPath, earlier: string[]): string | undefined {
-  const name = schema[HEADER_ANNOTATION];
-  if (!isHeaderToken(name)) return 'is no valid header name';
-  if (earlier.includes(name.toLowerCase())) return 'is used twice';
-  if (path.length === 0 || path.some((key, index) => index % 2 === 0 && key !== 'properties'))
-    return 'is not reached through properties alone';
-  const types = [schema.type ?? []].flat();
-  return types.some((type) => ['number', 'object', 'array'].includes(`${type}`))
-    ? `is on a value of type ${types.join(' or ')}`
-    : undefined;
 }
 
 export const SOUNDS_SECRET =
@@ -270,14 +244,19 @@ export const toolChecks: McpCheck[] = [
     ...MODERN,
     hint: 'A client over HTTP must drop such a tool from the list.',
     watch: (on, verdict) =>
-      onAnnotation(on, (tool, schema, path, earlier) => {
-        const problem = annotationProblem(schema, path, earlier);
-        verdict.expect(!problem, tool, () => ({
-          message: `An x-mcp-header of ${toolName(tool.value)} ${problem}.`,
-          expected: 'a valid annotation',
-          actual: schema[HEADER_ANNOTATION],
-          path: [...tool.place, 'inputSchema', ...path, HEADER_ANNOTATION],
-        }));
+      on('tool', (tool) => {
+        const { inputSchema } = tool.value;
+        const faults = invalidMarks(inputSchema);
+        if (faults.length === 0 && headerParameters(inputSchema).length > 0) verdict.pass();
+        for (const { path, problem } of faults) {
+          const message = `An x-mcp-header of ${toolName(tool.value)} ${problem}.`;
+          verdict.fail(tool, {
+            message,
+            expected: 'a valid annotation',
+            actual: at(inputSchema, ...path),
+            path: [...tool.place, 'inputSchema', ...path],
+          });
+        }
       }),
   }),
   serverRule({
@@ -288,15 +267,17 @@ export const toolChecks: McpCheck[] = [
     source: 'server/tools#x-mcp-header',
     ...MODERN,
     watch: (on, verdict) =>
-      onAnnotation(on, (tool, schema, path) => {
-        const actual = `${path.at(-1)} as ${schema[HEADER_ANNOTATION]}`;
-        const message = `A header of ${toolName(tool.value)} mirrors ${actual}, which sounds like a secret.`;
-        verdict.expect(!SOUNDS_SECRET.test(actual), tool, () => ({
-          message,
-          expected: 'no annotation',
-          actual,
-          path: [...tool.place, 'inputSchema', ...path],
-        }));
+      on('tool', (tool) => {
+        for (const { header, path } of headerParameters(tool.value.inputSchema)) {
+          const actual = `${path.join('.')} as ${header}`;
+          const message = `A header of ${toolName(tool.value)} mirrors ${actual}, which sounds like a secret.`;
+          verdict.expect(!SOUNDS_SECRET.test(actual), tool, () => ({
+            message,
+            expected: 'no annotation',
+            actual,
+            path: [...tool.place, 'inputSchema'],
+          }));
+        }
       }),
   }),
 ];

@@ -24,7 +24,7 @@ export interface Tool {
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 const SAFE = { readOnlyHint: true, openWorldHint: false };
-const STEPS = 4;
+const STEPS = 10;
 
 export const RESOURCES = [
   { uri: 'notes://readme', name: 'readme', mimeType: 'text/plain', text: 'A server that follows the rules.' },
@@ -118,6 +118,7 @@ export const TOOLS: Tool[] = [
   {
     definition: define('picture', 'Returns an image and a resource.'),
     run: () => ({
+      _meta: { traceparent: '00-5bd66ef5095369c7b0d1f8f4bd33716a-c532cb4098ac3dd2-01' },
       content: [
         { type: 'image', data: PIXEL, mimeType: 'image/png' },
         { type: 'resource', resource: { uri: 'notes://logo', mimeType: 'image/png', blob: PIXEL } },

@@ -41,7 +41,9 @@ export type Quirk =
   | 'leaves-streams-open'
   | 'answers-on-get'
   | 'broadcasts'
-  | 'replays-other-streams';
+  | 'replays-other-streams'
+  | 'cancels-on-hangup'
+  | 'closes-streams-early';
 
 export interface ServerDefect {
   name: string;
@@ -50,9 +52,11 @@ export interface ServerDefect {
   breaks: string;
   transport?: 'http' | 'sse';
   isProtected?: boolean;
+  /** It shows as silence, so a demo of it takes a short timeout. */
+  isSilence?: boolean;
   offers?: readonly Revision[];
   quirk?: Quirk;
-  sessionId?(openSessions: number): string;
+  sessionId?(): string;
   /** May change the message before the server sees it. Returning false hides it from the server. */
   reads?(message: JsonObject, around: Surroundings): unknown;
   /** May change the message before it is sent. Returning false withholds it. */
@@ -67,6 +71,7 @@ export type Bending = Omit<ServerDefect, 'name' | 'summary' | 'breaks'>;
 export const LEGACY: Bending = { offers: [NEWEST.legacy] };
 export const MODERN: Bending = { offers: [NEWEST.modern] };
 export const HTTP: Bending = { transport: 'http' };
+export const SILENCE: Bending = { isSilence: true };
 
 export function defect(name: string, breaks: string, summary: string, ...bendings: Bending[]): ServerDefect {
   return Object.assign({ name, breaks, summary }, ...bendings);

@@ -1,6 +1,6 @@
 /** Streamable HTTP from 2025-03-26 to 2025-11-25: sessions, the GET stream and resumption. */
 import { randomUUID } from 'node:crypto';
-import { at, classify, envelopeFaults } from '../../protocol/jsonrpc.ts';
+import { at, classify, ErrorCode, envelopeFaults, failure, type Id } from '../../protocol/jsonrpc.ts';
 import { isRevision } from '../../protocol/revisions.ts';
 import { Connection, textOf } from './connection.ts';
 import type { Bending, StreamEvent } from './defect.ts';
@@ -65,11 +65,18 @@ class Session {
 
   async #postStreamed(exchange: Exchange): Promise<void> {
     const stream = this.#open(exchange);
+    const { quirk } = this.#defect;
+    const { body } = exchange.request;
     if (this.connection.revision === '2025-11-25') this.#send(stream, '');
-    await this.connection.receive(exchange.request.body, (output) => {
+    if (quirk === 'closes-streams-early') exchange.response.end();
+    await this.connection.receive(body, (output) => {
       const isResponse = at(output, 'method') === undefined;
-      const detour = isResponse && this.#defect.quirk === 'answers-on-get' ? this.#listeners()[0] : undefined;
-      this.#send(detour ?? stream, output);
+      const isAbandoned = isResponse && quirk === 'cancels-on-hangup' && exchange.response.closed;
+      const detour = isResponse && quirk === 'answers-on-get' ? this.#listeners()[0] : undefined;
+      this.#send(
+        detour ?? stream,
+        isAbandoned ? failure(at(body, 'id') as Id, ErrorCode.internal, 'Cancelled') : output,
+      );
     });
     stream.isOver = true;
     stream.carrier.endStream();
@@ -104,7 +111,7 @@ export class Sessions {
   async serve(exchange: Exchange): Promise<void> {
     const { method, body } = exchange.request;
     if (at(body, 'method') === 'initialize') {
-      const id = exchange.defect.sessionId?.(this.#sessions.size) ?? randomUUID();
+      const id = exchange.defect.sessionId?.() ?? randomUUID();
       const session = new Session(exchange.defect);
       this.#sessions.set(id, session);
       return session.post(exchange, { 'mcp-session-id': id });

@@ -1,4 +1,4 @@
-import { type Defect, memoryLinks, serveHttp } from 'wireproof';
+import { type Defect, memoryLinks, type SharedOptions, serveHttp } from 'wireproof';
 import type { McpOptions } from '../../options.ts';
 import type { Bending } from './defect.ts';
 import { DEFECTS } from './defects/index.ts';
@@ -28,6 +28,12 @@ export function optionsFor(bending: Bending): McpOptions {
   };
 }
 
-export function referenceServerOptions(defect: string | undefined): McpOptions {
-  return optionsFor(DEFECTS.find(({ name }) => name === defect) ?? {});
+const SILENCE_SECONDS = 3;
+
+export function referenceServerOptions(
+  name: string | undefined,
+  given: SharedOptions = {},
+): McpOptions & SharedOptions {
+  const defect = DEFECTS.find((each) => each.name === name);
+  return { ...optionsFor(defect ?? {}), timeout: given.timeout ?? (defect?.isSilence ? SILENCE_SECONDS : undefined) };
 }

@@ -98,7 +98,11 @@ export class LegacySession {
     if (!declares(this.#capabilities, needs)) throw new ToolFailure(`This tool needs ${needs.join('.')}.`);
     const id = `ask-${++this.#asked}`;
     return new Promise((resolve) => {
-      this.#awaited.set(id, resolve);
+      this.#awaited.set(id, (answer) => {
+        const { elicitationId } = params;
+        if (elicitationId) send(notification('notifications/elicitation/complete', { elicitationId }));
+        resolve(answer);
+      });
       send(request(id, method, params));
     });
   }

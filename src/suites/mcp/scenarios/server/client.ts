@@ -51,6 +51,8 @@ export class Client {
   offers: unknown;
   /** The server has sent a JSON-RPC message. */
   hasHeard = false;
+  /** The server has asked for something that needs an option of a capability. */
+  wasAskedForMore = false;
   readonly #pending = new Map<string, (response: JsonObject) => void>();
   readonly #watchers = new Set<(notification: JsonObject) => void>();
   #count = 0;
@@ -262,6 +264,7 @@ export class Client {
       this.#pending.get(`${id}`)?.(message);
       this.#pending.delete(`${id}`);
     } else if (isId(id)) {
+      this.wasAskedForMore ||= at(message, 'params', 'tools') !== undefined || at(message, 'params', 'mode') === 'url';
       const answer = answerTo(method);
       this.channel.send(answer ? result(id, answer) : failure(id, ErrorCode.methodNotFound, 'Method not found'));
     } else {

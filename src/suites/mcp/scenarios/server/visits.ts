@@ -2,7 +2,8 @@
 import type { Scenario, Scope } from 'wireproof';
 import type { JsonObject } from '../../protocol/jsonrpc.ts';
 import { ABSENT, Breach } from '../../protocol/probes.ts';
-import { META } from '../../protocol/revisions.ts';
+import { META, NEWEST } from '../../protocol/revisions.ts';
+import { plainCapabilities } from './answers.ts';
 import { StdioChannel } from './channel.ts';
 import type { Client } from './client.ts';
 import { connect, greeted, unlessGone, type Visit } from './connect.ts';
@@ -116,6 +117,7 @@ async function features(scope: Scope, visit: Visit): Promise<void> {
     (client) => askForFewLogs(client, calls),
     (client) => useTasks(client, calls),
     (client) => breakHeaderRules(client, calls, visit.isModernOnly),
+    (client) => askAsPlainClient(scope, visit, client, calls),
     async (client) => {
       if (!client.isModern || !client.has('tools') || calls.some(({ isHarmless }) => !isHarmless)) return;
       const later = await listAll(client, 'tools/list');
@@ -123,6 +125,16 @@ async function features(scope: Scope, visit: Visit): Promise<void> {
       // A new connection costs a start, so it is made only when there is a change or a cursor to try on it.
       if (hasChanged || tools.cursor !== undefined) await listElsewhere(scope, visit, client, tools.cursor);
     },
+  ]);
+}
+
+/** A legacy client declares its capabilities once, so tools that sampled or elicited meet a poorer one anew. */
+async function askAsPlainClient(scope: Scope, visit: Visit, current: Client, calls: Call[]): Promise<void> {
+  if (current.revision !== NEWEST.legacy || !current.wasAskedForMore) return;
+  await current.channel.close();
+  const answered = calls.filter(({ isAnswered }) => isAnswered);
+  await inTurn(scope, await connect(scope, visit, plainCapabilities()), async () => undefined, [
+    (client) => inGroups(client, answered, (call) => client.ask('tools/call', paramsOf(call))),
   ]);
 }
 

@@ -1,10 +1,7 @@
-import { before, defect, type ServerDefect } from '../defect.ts';
+import type { ServerDefect } from '../defect.ts';
+import { ASKING_DEFECTS } from './asking.ts';
+import { BASE_DEFECTS } from './base.ts';
+import { FEATURE_DEFECTS } from './features.ts';
+import { HTTP_DEFECTS } from './http.ts';
 
-export const DEFECTS: ServerDefect[] = [
-  defect(
-    'stdout-banner',
-    'mcp.stdio.only-messages',
-    'Prints a banner on stdout.',
-    before('initialize', 'Server ready'),
-  ),
-];
+export const DEFECTS: ServerDefect[] = [...BASE_DEFECTS, ...FEATURE_DEFECTS, ...ASKING_DEFECTS, ...HTTP_DEFECTS];

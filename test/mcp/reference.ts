@@ -1,0 +1,13 @@
+import { runSuite } from 'wireproof';
+import { mcpSuite } from '../../src/suites/mcp/index.ts';
+import { optionsFor } from '../../src/suites/mcp/reference/server/index.ts';
+
+/** Runs the suite on the reference server, bent in these ways. */
+export const runBent = (bendings, options = {}) =>
+  runSuite(mcpSuite, { ...optionsFor(Object.assign({}, ...bendings)), seed: 1, timeout: 60, ...options });
+
+/** Each check that found something, with its first message, so that a failing test shows the cause. */
+export const troubles = (report) =>
+  Object.fromEntries(
+    report.checks.filter(({ findings }) => findings.length > 0).map(({ id, findings }) => [id, findings[0].message]),
+  );
