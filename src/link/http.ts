@@ -35,13 +35,21 @@ export class HttpClient {
   }
 
   request({ method, url, headers, body = [] }: HttpRequest): HttpExchange {
-    const aborter = new AbortController();
+    let current: ClientRequest | undefined;
+    let isAborted = false;
     const parts = Array.isArray(body) ? body : [body];
     const attempt = async (target: URL, redirects: number): Promise<IncomingMessage> => {
       const http = await (target.protocol === 'https:' ? import('node:https') : import('node:http'));
       const agent = this.#agents.get(target.protocol) ?? new http.Agent({ keepAlive: true, noDelay: true });
       this.#agents.set(target.protocol, agent);
-      const response = await send(http.request(target, { method, headers, agent, signal: aborter.signal }), parts);
+      if (isAborted) throw new Error('The request was given up.');
+      const request = http.request(target, { method, headers, agent });
+      current = request;
+      const response = await send(request, parts).catch((error: NodeJS.ErrnoException) => {
+        // A server may close an idle connection just as we use it again, which is no fault of its own.
+        if (!request.reusedSocket || error.code !== 'ECONNRESET') throw error;
+      });
+      if (!response) return attempt(target, redirects);
       const { location } = response.headers;
       const keepsMethod = response.statusCode === 307 || response.statusCode === 308;
       const next = keepsMethod && location && URL.canParse(location, target.href) && new URL(location, target);
@@ -51,7 +59,11 @@ export class HttpClient {
     };
     return {
       response: attempt(new URL(url), 0).catch((error) => ({ error: messageOf(error) })),
-      abort: () => aborter.abort(),
+      // Not through a signal: its error is thrown at nobody when the response has just come in whole.
+      abort() {
+        isAborted = true;
+        current?.destroy();
+      },
     };
   }
 }

@@ -229,8 +229,7 @@ export class Conversation {
       this.#badInput.reaction ??= sent;
       return;
     }
-    // A resumed stream may deliver again what the client had already read.
-    if (isSecond && sent.http?.resumes) return;
+    if (isSecond && sent.http?.isReplay) return;
     const answersNotification = this.#answersNotification(sent, isSecond);
     if (sent.event.from === 'subject' && !answersNotification) this.lastFault = sent.event.seq;
     const alreadyAnswered = answersNotification ? undefined : this.#answered.get(key);

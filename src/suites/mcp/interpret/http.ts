@@ -13,14 +13,21 @@ export class HttpCalls {
     const { method, url = '', headers = {}, status } = facts;
     if (method !== undefined) {
       const resumed = this.#byEventId.get(headers['last-event-id'] ?? '');
-      this.#calls.set(facts.http, { event, method, url, headers, resumes: resumed?.resumes ?? resumed });
+      this.#calls.set(facts.http, {
+        event,
+        method,
+        url,
+        headers,
+        isReplay: 'last-event-id' in headers && method === 'GET',
+        resumes: resumed?.resumes ?? resumed,
+      });
     }
     const call = this.#calls.get(facts.http);
     if (!call) return undefined;
     if (status !== undefined) {
       Object.assign(call, { status, responseHeaders: headers, body: 'body' in event ? event.body : undefined });
     }
-    if (facts.event?.id && !call.resumes) this.#byEventId.set(facts.event.id, call);
+    if (facts.event?.id && !call.isReplay) this.#byEventId.set(facts.event.id, call);
     if (facts.ended && isFromClient) call.wasDropped = true;
     if (facts.ended || (status !== undefined && mediaType(headers) !== 'text/event-stream')) {
       this.#calls.delete(facts.http);

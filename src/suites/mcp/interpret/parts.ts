@@ -117,8 +117,7 @@ export function followProgress(on: On<Topics>, emit: Emit<Topics>): void {
     givers.set(sent.session, tokens.set(idKey(token), sent as Request));
   });
   on('notification', (sent) => {
-    // A resumed stream may deliver again what the client had already read.
-    if (sent.method !== 'notifications/progress' || sent.http?.resumes) return;
+    if (sent.method !== 'notifications/progress' || sent.http?.isReplay) return;
     const token = at(sent.params, 'progressToken');
     emit('progress', { ...sent, request: isId(token) ? givers.get(sent.session)?.get(idKey(token)) : undefined });
   });

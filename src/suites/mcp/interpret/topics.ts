@@ -116,7 +116,9 @@ export interface HttpCall {
   responseHeaders?: Headers;
   /** The response's body, unless that is a stream. */
   body?: unknown;
-  /** The stream that a GET with `Last-Event-ID` takes up. */
+  /** A GET with `Last-Event-ID`, which may deliver again what the client has already read. */
+  isReplay: boolean;
+  /** The stream that it takes up. */
   resumes?: HttpCall;
   /** The client hung up before the response was over. */
   wasDropped?: boolean;

@@ -15,7 +15,7 @@ export const taskRequirements: Requirement[] = [
       ['mcp.client.tasks.allowed'],
       NOVEMBER,
     ),
-    should('server', 'A task is asked for only where the receiver declared it.', 'unchecked', NOVEMBER),
+    should('server', 'A task is asked for only where the receiver declared it.', ['mcp.tasks.asks-declared'], NOVEMBER),
     must(
       'client',
       'No tool is called as a task unless the server declared tasks for tools.',

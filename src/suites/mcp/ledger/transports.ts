@@ -70,7 +70,7 @@ export const transportRequirements: Requirement[] = [
     should('server', 'A stream stays open until its response is sent.', ['mcp.jsonrpc.answered'], JUNE),
     should('server', "The messages on a request's stream concern that request.", ['mcp.http.stream-related'], LEGACY),
     should('server', "A request's stream ends after its response.", ['mcp.http.stream-ends']),
-    should('server', 'A lost connection does not cancel a request.', 'unchecked', LEGACY),
+    should('server', 'A lost connection does not cancel a request.', ['mcp.http.disconnect'], LEGACY),
     should('client', 'A request is cancelled by a notification, not by hanging up.', 'internal', LEGACY),
   ),
   ...section(

@@ -28,6 +28,7 @@ export const pairingChecks: McpCheck[] = [
       const usedIn = perSession(() => new BoundedMap<string, true>());
       on('request', (request) => {
         const { session, sender, method, id } = request;
+        if (request.http?.isReplay) return;
         if (method === 'initialize') usedIn(request).clear();
         const earlier = session.open[sender].get(idKey(id));
         // A request that HTTP turned away, or that its sender gave up, may be sent again as it was.

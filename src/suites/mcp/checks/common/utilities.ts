@@ -84,14 +84,15 @@ export const utilityChecks: McpCheck[] = [
     source: PROGRESS,
     watch(on, verdict) {
       needsCalls(on, verdict);
-      const latest = new WeakMap<Request, number>();
+      const latest = new WeakMap<Request, { value: number; stream: unknown }>();
       on('progress', (sent) => {
         const { request } = sent;
         const actual = numberAt(sent.params, 'progress');
         if (!request || actual === undefined) return;
-        const before = latest.get(request);
-        latest.set(request, actual);
-        if (before === undefined) return;
+        const { value: before, stream } = latest.get(request) ?? {};
+        latest.set(request, { value: actual, stream: sent.http });
+        // Two HTTP streams have no order between them.
+        if (before === undefined || (sent.sender === 'server' && stream !== sent.http)) return;
         verdict.expect(actual > before, sent, () => ({
           message: `The progress of ${nameOf(request)} ${actual < before ? 'fell' : 'stood still'} where it must increase.`,
           expected: `more than ${before}`,
@@ -110,8 +111,8 @@ export const utilityChecks: McpCheck[] = [
     hint: 'Await each progress notification, and stop its timer, before returning the result.',
     watch(on, verdict) {
       needsCalls(on, verdict);
-      const endedTasks = perSession(() => new BoundedMap<unknown, true>());
-      on('task', (task) => isTerminal(task.value.status) && endedTasks(task).set(task.value.taskId, true));
+      const endedTasks = perSession(() => new BoundedMap<unknown, boolean>());
+      on('task', (task) => endedTasks(task).set(task.value.taskId, isTerminal(task.value.status)));
       on('progress', (sent) => {
         const { request } = sent;
         if (!request) return;
@@ -120,7 +121,7 @@ export const utilityChecks: McpCheck[] = [
         // Two HTTP streams may overtake each other.
         if (response && sent.session.transport === 'http' && sent.http !== response.http) return;
         const message = `Progress of ${nameOf(request)} came after it was complete.`;
-        const isRunning = taskId === undefined ? !response : !endedTasks(sent).has(taskId);
+        const isRunning = taskId === undefined ? !response : !endedTasks(sent).get(taskId);
         verdict.expect(isRunning, sent, () => ({ message, expected: 'no more progress', actual: sent.params }));
       });
     },

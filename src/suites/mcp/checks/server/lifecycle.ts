@@ -32,6 +32,7 @@ function failUnlessExcused(on: On<Topics>, verdict: Judging): Judging['fail'] {
   on('observation', ({ name, body }) => {
     if (name === 'started again') held = held.filter(([{ session }]) => session.conn !== at(body, 'conn'));
     if (name !== 'survey') return;
+    held = held.filter(([{ session }]) => session.transport === at(body, 'transport'));
     if (at(body, 'isLocked'))
       verdict.skip("The server wants credentials. Give them with --header 'Authorization: Bearer $TOKEN'.");
     if (at(body, 'legacy') || at(body, 'modern') || at(body, 'isLocked')) held = [];

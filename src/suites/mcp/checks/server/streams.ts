@@ -95,9 +95,9 @@ export const streamChecks: McpCheck[] = [
     watch(on, verdict) {
       const state = perSession(() => ({ hasAsked: false }));
       onHead(on, (head, status) => {
-        const { method, headers, responseHeaders } = head.call;
+        const { method, isReplay, responseHeaders } = head.call;
         // A server may refuse a second stream in any way.
-        if (method !== 'GET' || !head.isAgreed || headers['last-event-id'] || state(head).hasAsked) return;
+        if (method !== 'GET' || !head.isAgreed || isReplay || state(head).hasAsked) return;
         state(head).hasAsked = true;
         const actual =
           status === 200 ? `HTTP 200 with ${mediaType(responseHeaders) || 'no content type'}` : `HTTP ${status}`;
@@ -123,7 +123,7 @@ export const streamChecks: McpCheck[] = [
       onHead(on, (head) => (state(head).isListening ||= head.call.method === 'GET' && isStream(head.call)));
       on('answer', (answer) => {
         const { http } = answer;
-        if (!state(answer).isListening || !http || http.headers['last-event-id']) return;
+        if (!state(answer).isListening || !http || http.isReplay) return;
         const message = 'A response came on the GET stream.';
         verdict.expect(http.method !== 'GET', answer, () => ({
           message,
@@ -148,7 +148,7 @@ export const streamChecks: McpCheck[] = [
         (head) =>
           head.call.method === 'GET' &&
           isStream(head.call) &&
-          !head.call.resumes &&
+          !head.call.isReplay &&
           streams(head).set(head.call, { texts: [] }),
       );
       onEvent(on, 'http', (event) => {
@@ -182,7 +182,7 @@ export const streamChecks: McpCheck[] = [
       const seen = perSession(() => new BoundedMap<string, true>());
       onEvent(on, 'http', (event) => {
         const actual = event.facts.event?.id;
-        if (!actual || event.call.headers['last-event-id']) return;
+        if (!actual || event.call.isReplay) return;
         const fault = {
           message: 'Two events of one session have the same id.',
           expected: 'a new id',
@@ -236,11 +236,17 @@ export const streamChecks: McpCheck[] = [
     watch(on, verdict) {
       const seen = new WeakMap<HttpCall, { id?: string; retry?: number }>();
       onEvent(on, 'http', ({ call, facts }) => seen.set(call, { ...seen.get(call), ...facts.event }));
-      on('httpEnd', (end) => {
-        const { id, retry } = seen.get(end.call) ?? {};
-        if (!id || !end.request || end.request.response || end.request.cancellation || end.call.wasDropped) return;
+      const ends = new WeakMap<HttpCall, HttpFact>();
+      on('httpEnd', (end) => !end.call.wasDropped && ends.set(end.call, end));
+      on('answer', ({ http }) => {
+        const end = http?.resumes && ends.get(http.resumes);
         const message = 'A stream was closed before its response, without a retry field.';
-        verdict.expect(retry !== undefined, end, () => ({ message, expected: 'a retry field', actual: 'none' }));
+        if (end)
+          verdict.expect(seen.get(end.call)?.retry !== undefined, end, () => ({
+            message,
+            expected: 'a retry field',
+            actual: 'none',
+          }));
       });
     },
   }),

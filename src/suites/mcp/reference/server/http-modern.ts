@@ -2,6 +2,7 @@
 import { decodeHeaderValue, mirroredHeaders } from '../../protocol/headers.ts';
 import { numberAt } from '../../protocol/json.ts';
 import { at, classify, ErrorCode, failure } from '../../protocol/jsonrpc.ts';
+import { NEWEST } from '../../protocol/revisions.ts';
 import { TOOLS } from './catalog.ts';
 import { Connection, textOf } from './connection.ts';
 import type { Exchange } from './exchange.ts';
@@ -27,7 +28,14 @@ export async function serveStateless(exchange: Exchange): Promise<void> {
   const message = classify(request.body);
   const mismatch = message.kind === 'request' && mismatchedHeader(exchange);
   if (mismatch) {
-    return exchange.reply(400, failure(message.id, ErrorCode.headerMismatch, `${mismatch} does not match the body`));
+    return exchange.reply(
+      400,
+      failure(
+        message.id,
+        ErrorCode.headerMismatch,
+        `${mismatch} does not match the body, as ${NEWEST.modern} requires`,
+      ),
+    );
   }
 
   const connection = new Connection(defect, () => {});

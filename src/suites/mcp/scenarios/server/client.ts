@@ -35,6 +35,7 @@ export interface Pending {
   /** The whole response. Undefined when none can come. */
   arrival: Promise<JsonObject | undefined>;
   response?: JsonObject;
+  isCancelled?: boolean;
 }
 
 /** Thrown out of a scenario's steps when the server can no longer be spoken to. */
@@ -188,7 +189,9 @@ export class Client {
 
   async notify(method: string, params?: JsonObject, deliberate?: string): Promise<void> {
     const headers = this.isModern ? { 'mcp-protocol-version': this.revision, 'mcp-method': method } : {};
-    this.channel.send(notification(method, params), { deliberate, headers });
+    // Without the version, a server of both eras may take a notification for the start of an older client's session.
+    const _meta = { [META.protocolVersion]: this.revision, [META.clientCapabilities]: this.capabilities };
+    this.channel.send(notification(method, this.isModern ? { ...params, _meta } : params), { deliberate, headers });
     await this.delivered();
   }
 
@@ -200,6 +203,7 @@ export class Client {
   }
 
   async cancel(pending: Pending): Promise<void> {
+    pending.isCancelled = true;
     if (this.isModern && this.http) pending.passage.drop();
     else await this.notify('notifications/cancelled', { requestId: pending.id });
   }
@@ -245,7 +249,7 @@ export class Client {
     let { lastEventId, retryMs, wasDropped } = pending.passage as HttpPassage;
     for (let count = 0; lastEventId && !wasDropped && !pending.response && count < MOST_RESUMPTIONS; count++) {
       if (retryMs) await this.scope.pause(retryMs, 'the retry interval of the stream');
-      if (this.isGone) return;
+      if (this.isGone || pending.isCancelled) return;
       const resumed = http.listen(lastEventId);
       await Promise.race([resumed.over, pending.arrival]);
       if ((await resumed.head)?.status !== 200) return;

@@ -40,7 +40,12 @@ export async function planServer(
   const offers = await chosenOffers(setup, server, found, choice);
   const info = found.modern?.info ?? found.legacy?.info;
   const isModernOnly = found.modern !== undefined && !found.legacy;
-  setup.observe('survey', { legacy: found.legacy?.revision, modern: found.modern?.revision, isLocked: found.isLocked });
+  setup.observe('survey', {
+    legacy: found.legacy?.revision,
+    modern: found.modern?.revision,
+    isLocked: found.isLocked,
+    transport: server.transport,
+  });
   setup.observe('subject', {
     ...(textAt(info, 'name') && { name: textAt(info, 'name') }),
     version: textAt(info, 'version'),

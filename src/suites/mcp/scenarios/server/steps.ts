@@ -1,6 +1,6 @@
 /** The steps that sequences are made of. Each is valid in every state, in both eras and on every transport. */
 import * as v from 'valibot';
-import { type Id, notification } from '../../protocol/jsonrpc.ts';
+import { type Id, type JsonObject, notification } from '../../protocol/jsonrpc.ts';
 import { ABSENT, Breach } from '../../protocol/probes.ts';
 import { META } from '../../protocol/revisions.ts';
 import type { Asking, Client, Pending } from './client.ts';
@@ -18,11 +18,12 @@ export const IDS = {
   unicode: (count: number) => `né-世界-🙂-"${count}"`,
 } satisfies Record<string, (count: number) => Id | undefined>;
 
+/** Each spoils a valid request. Text is sent as it is. */
 export const BAD_INPUT = {
-  'not JSON': '{"jsonrpc": "2.0", "method": ',
-  'no object': '42',
-  'no method name': JSON.stringify({ jsonrpc: '2.0', id: 'wireproof-invalid', method: 7 }),
-  'null id': JSON.stringify({ jsonrpc: '2.0', id: null, method: 'ping' }),
+  'not JSON': (valid: JsonObject) => JSON.stringify(valid).slice(0, 30),
+  'no object': () => 42,
+  'no method name': (valid: JsonObject) => ({ ...valid, id: 'wireproof-invalid', method: 7 }),
+  'null id': (valid: JsonObject) => ({ ...valid, id: null }),
 };
 
 export const TARGETS = ['barrier', 'list', 'unknown', 'call'] as const;
@@ -156,9 +157,10 @@ export class Walk {
     const client = this.#client;
     // What was running is seen to its end, so that a crash is laid at the right door.
     await this.finish();
-    const text = BAD_INPUT[kind];
-    if (kind === 'not JSON') client.channel.sendText(text, Breach.notJson);
-    else client.channel.send(JSON.parse(text), { deliberate: Breach.notARequest });
+    const [valid, delivery] = client.prepare(client.barrierMethod);
+    const input = BAD_INPUT[kind](valid);
+    if (typeof input === 'string') client.channel.sendText(input, Breach.notJson);
+    else client.channel.send(input, { ...delivery, deliberate: Breach.notARequest });
     await client.delivered(REACTION_MS);
     await this.#run('barrier');
   }
