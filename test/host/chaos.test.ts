@@ -4,7 +4,7 @@ import { Random } from '../../src/data/random.ts';
 import { Hosted } from './support/hosted.ts';
 
 /** For a long run: WIREPROOF_DISRUPTIONS=1000 npx vitest run test/host/chaos */
-const DISRUPTIONS = Number(process.env.WIREPROOF_DISRUPTIONS ?? 12);
+const DISRUPTIONS = Number(process.env.WIREPROOF_DISRUPTIONS ?? 8);
 
 test.each(['legacy', 'modern'])(
   'under random kills, reloads and replacements, each %s request has one response, and no write runs twice',

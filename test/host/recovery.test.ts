@@ -53,9 +53,10 @@ test('configuration overrides hints, and a replay needs the consent of the new s
 
 test('a request that keeps killing the worker spends its own budget, and not that of its neighbours', async () => {
   const host = await Hosted.legacy({ config: { limits: { replays: 1 } } });
-  const neighbours = (from) => [1, 2, 3].map((n) => host.call('read', { key: from + n, ms: 100 }));
+  const neighbours = (from) => [1, 2, 3].map((n) => host.call('read', { key: from + n, gate: 'open' }));
   const [before, poison, after] = [neighbours(0), host.call('read', { key: 'poison', die: true }), neighbours(10)];
   expect((await poison).error).toMatchObject({ code: -32095, data: { mayHaveRun: true } });
+  host.writeFile('open');
   expect((await Promise.all([...before, ...after])).map(({ error }) => error)).toEqual(Array(6).fill(undefined));
 });
 

@@ -5,7 +5,7 @@ import type { PendingRequest } from '../kernel/state.ts';
 const GROUPS = 4;
 const FIRST_TRIAL_MS = 500;
 const LONGEST_TRIAL_MS = 12_500;
-const TRIAL_GROWTH = 5;
+const TRIAL_GROWTH = { inDoubt: 5, otherwise: 1.4 };
 // Enough to single out several requests among the most that can be pending. Beyond it, the server itself is at fault.
 const FRUITLESS_LOSSES = 24;
 
@@ -22,6 +22,7 @@ export class Quarantine {
   #tryingSuspects = false;
   #groupSize = 0;
   #trialMs = FIRST_TRIAL_MS;
+  #trialBegan = 0;
   #fruitlessLosses = 0;
   #cancelTimer: (() => void) | undefined;
 
@@ -39,6 +40,7 @@ export class Quarantine {
   replayed(request: PendingRequest): void {
     if (this.#onTrial.size === 0) {
       this.#tryingSuspects = this.#suspects.has(request);
+      this.#trialBegan = performance.now();
       this.#cancelTimer = afterPendingInput(this.#trialMs, () => {
         this.dismiss();
         this.onTrialEnd();
@@ -72,12 +74,15 @@ export class Quarantine {
       this.#trialMs = FIRST_TRIAL_MS;
       return () => false;
     }
-    // A request that had outlived its trial may only be slow to kill.
-    if (inFlight.length > 1 && (!duringTrial || accused.length < inFlight.length)) {
-      this.#trialMs = Math.min(this.#trialMs * TRIAL_GROWTH, LONGEST_TRIAL_MS);
-    }
+    // A request that has outlived its trial may only be slow to kill. A crash early in the present trial points at
+    // the accused all the same, and a slightly longer trial keeps a mere coincidence from happening twice.
+    const othersInFlight = inFlight.length > 1 && (!duringTrial || accused.length < inFlight.length);
+    const early = duringTrial && performance.now() - this.#trialBegan < this.#trialMs / TRIAL_GROWTH.inDoubt;
+    const inDoubt = othersInFlight && !early && this.#trialMs < LONGEST_TRIAL_MS;
+    const growth = inDoubt ? TRIAL_GROWTH.inDoubt : TRIAL_GROWTH.otherwise;
+    if (othersInFlight) this.#trialMs = Math.min(this.#trialMs * growth, LONGEST_TRIAL_MS);
     this.#suspects = new Set(accused);
     this.#groupSize = Math.ceil(accused.length / GROUPS);
-    return (request) => accused.length > 1 || request !== accused[0];
+    return (request) => inDoubt || accused.length > 1 || request !== accused[0];
   }
 }
