@@ -22,7 +22,17 @@ export {
   screenLines,
 } from './data/screen.ts';
 export { type ShapeFault, shapeFaults } from './data/shape.ts';
-export { clip, escapeRegExp, fileNamePart, plural, printable, shellLine, show, suggestion } from './data/text.ts';
+export {
+  clip,
+  escapeRegExp,
+  fileNamePart,
+  plural,
+  printable,
+  shellLine,
+  show,
+  suggestion,
+  wholeNumber,
+} from './data/text.ts';
 export { loadUserFile, openUserFile, readUserBytes, readUserText, type UserFile } from './data/user-file.ts';
 export { isExpectedError, messageOf, UnreachableError, UsageError } from './errors.ts';
 export { type Model, scenarioOf } from './explore/model.ts';

@@ -1,17 +1,10 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { printableLines } from '../data/text.ts';
+import { printableLines, wholeNumber } from '../data/text.ts';
 import { SANDBOX_LEVELS } from '../process/sandbox.ts';
 import type { Header } from '../recording/events.ts';
 import { Redactor } from '../recording/redactor.ts';
 import { secretsInArguments } from '../recording/secrets.ts';
 import type { Flag } from '../run/suite.ts';
-
-export function wholeNumber(least: number, most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new Error(`Give a whole number from ${least} to ${most}.`);
-  };
-}
 
 export function seconds(text: string): number {
   if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);

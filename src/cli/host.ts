@@ -1,8 +1,9 @@
+import { wholeNumber } from '../data/text.ts';
 import { UsageError } from '../errors.ts';
 import { loadConfig } from '../host/settings.ts';
 import { runHost } from '../host/supervisor/succession.ts';
 import type { Flag } from '../run/suite.ts';
-import { parseWords, seconds, wholeNumber } from './flags.ts';
+import { parseWords, seconds } from './flags.ts';
 
 const DEFAULTS = { startTimeout: 60, drainTimeout: 30, recordLimit: 100 };
 

@@ -77,3 +77,11 @@ export function suggestion(word: string, known: readonly string[]): string {
     .sort((a, b) => a.distance - b.distance);
   return nearest && nearest.distance <= Math.max(2, word.length / 3) ? ` Did you mean ${nearest.candidate}?` : '';
 }
+
+/** Parses a flag's value. */
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new Error(`Give a whole number from ${least} to ${most}.`);
+  };
+}

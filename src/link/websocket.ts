@@ -3,11 +3,13 @@ import type { Socket } from 'node:net';
 import type { WebSocket } from 'ws';
 import { messageOf, UnreachableError, UsageError } from '../errors.ts';
 import { limits } from '../limits.ts';
+import { within } from '../run/deadline.ts';
 import type { Owner } from '../run/owner.ts';
 import type { Scope, WaitOptions } from '../run/scope.ts';
 import type { Link, Receiver } from './link.ts';
 import { type ListenAddress, listen } from './listen.ts';
 
+const CLOSING_MS = 500;
 const OPTIONS = { maxPayload: limits.frameBytes, perMessageDeflate: false };
 
 /** Listens from the first moment, since a message can arrive in the same packet as the upgrade. */
@@ -71,7 +73,12 @@ export async function connectWebSocket(scope: Scope, url: string, options?: Wait
     rawSocket = response.socket;
   });
   const link = webSocketLink(socket, url, () => rawSocket);
-  scope.defer(() => socket.terminate());
+  const closed = new Promise((resolve) => socket.once('close', resolve));
+  scope.defer(async () => {
+    // A close that is under way gets a moment, so that the subject knows of it before the next connection comes.
+    if (socket.readyState === socket.CLOSING) await within(closed, CLOSING_MS);
+    socket.terminate();
+  });
   const opened = new Promise<true | Error>((resolve) =>
     socket.once('open', () => resolve(true)).once('error', resolve),
   );

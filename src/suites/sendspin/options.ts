@@ -1,4 +1,4 @@
-import { type Flag, type SharedOptions, suggestion, UsageError } from 'wireproof';
+import { type Flag, type SharedOptions, suggestion, UsageError, wholeNumber } from 'wireproof';
 import { SERVER_PORT } from './protocol/messages.ts';
 import type { Device } from './reference/device.ts';
 
@@ -31,13 +31,6 @@ export interface SendspinOptions {
 export type Mode = 'listen' | 'browse' | 'connect' | 'launch' | 'reference';
 
 const LONGEST_AUDIO_SECONDS = 3600;
-
-function wholeNumber(least: number, most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new Error(`Give a whole number from ${least} to ${most}.`);
-  };
-}
 
 function parts(text: string): Part[] {
   const names = text

@@ -107,9 +107,10 @@ const nothingEarly = defineCheck({
   watch(on, verdict) {
     on('received', (message) => {
       const { type, conn, event } = message;
-      if (!conn.keyed || conn.activation || type === 'client/hello' || type === 'client/goodbye') return;
+      const permitted = conn.keyed ? ['client/hello', 'client/goodbye'] : ['noise/handshake'];
+      if (!conn.spoken || conn.activation || permitted.includes(type)) return;
       verdict.fail({
-        message: `The client sent ${event.label} before server/activate.`,
+        message: `The client sent ${event.label} before ${conn.keyed ? 'server/activate' : 'the handshake was done'}.`,
         expected: 'nothing',
         actual: describe(message),
         at: event,
@@ -241,6 +242,8 @@ const hello = [
         if (type !== 'client/hello' || !conn.keyed) return;
         if (expected === undefined)
           return verdict.notApplicable('The client was not found over mDNS under a TXT name.');
+        // A name that looks like a pairing code has been redacted.
+        if (event.secrets?.some(({ path }) => path.endsWith('/name'))) return;
         verdict.expect(payload.name === expected, () => ({
           message: 'The client announces one name and says another.',
           expected,

@@ -189,7 +189,8 @@ const token = inFlow('token', [
           { ...trial, stimulus: trial.sent.findLast(({ type }) => type === 'server/activate')?.event },
           'the paired activation',
         );
-      if (activation) report(verdict, fault ? [fault] : []);
+      if (fault) verdict.fail(fault);
+      else if (activation && notes(trial, 'alive').length > 0) verdict.pass();
     },
   },
 ]);

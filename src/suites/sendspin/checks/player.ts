@@ -1,7 +1,7 @@
 import { dig, type Json, type Ruling } from 'wireproof';
 import type { AudioCodec } from '../media/types.ts';
 import { fieldsOf } from '../protocol/messages.ts';
-import { COMMAND_FIELDS, type PlayerCommand } from '../scenarios/commands.ts';
+import { COMMAND_FIELDS, type PlayerCommand, VOLUME_TOLERANCE } from '../scenarios/commands.ts';
 import {
   type Declaration,
   exploredOr,
@@ -15,9 +15,6 @@ import {
 } from './define.ts';
 import { must, mustNot } from './spec.ts';
 import type { Received, Trial } from './topics.ts';
-
-/** A volume control with sixteen steps lands this far from a commanded value at worst. */
-const VOLUME_TOLERANCE = 4;
 
 function codecChecks(codec: AudioCodec, name: string, [acceptedId, heardId]: [string, string]): SendspinCheck[] {
   const accepted = survivalCheck({

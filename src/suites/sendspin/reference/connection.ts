@@ -5,7 +5,7 @@ import type { CodeFormat, PairMethod } from '../protocol/pairing.ts';
 import { Channel, type ChannelListener } from './channel.ts';
 import { DEVICE_NAME, type Device, type ServerConnection } from './device.ts';
 import { Attempt } from './pairing.ts';
-import { type RoleHost, Roles, SUPPORT_OBJECTS } from './roles.ts';
+import { type RoleHost, Roles, supportObjects } from './roles.ts';
 
 const CLOCK_INTERVAL_MS = 50;
 const CODE_FORMATS: CodeFormat[] = ['digits', 'qr_code'];
@@ -143,7 +143,7 @@ export class Connection implements ServerConnection, ChannelListener, RoleHost {
       name: DEVICE_NAME,
       device_info: { product_name: 'Reference client', manufacturer: 'wireproof' },
       supported_roles: ROLES.map(versioned),
-      ...SUPPORT_OBJECTS,
+      ...supportObjects(this.#device),
       supported_pair_methods: { pairing_psk: { locations: ['device'] }, [codeMethod]: descriptor },
       unpaired_access: { enabled: unpairedAccess },
     });

@@ -41,6 +41,8 @@ export function factorySettings(): Storage {
 export interface DeviceOptions {
   suite: CipherSuite;
   defect?: DefectName;
+  /** The size of the player's buffer. */
+  bufferBytes?: number;
   storage?: Storage;
   save?(storage: Storage): void;
 }
@@ -86,6 +88,10 @@ export class Device {
 
   has(defect: DefectName): boolean {
     return this.#options.defect === defect;
+  }
+
+  get bufferBytes(): number {
+    return this.#options.bufferBytes ?? 2 ** 21;
   }
 
   get announcedName(): string {

@@ -21,11 +21,11 @@ const FORMATS: AudioFormat[] = [
 const CAPTURE: AudioFormat = { codec: 'pcm', sample_rate: 16_000, channels: 1, bit_depth: 16 };
 const CAPTURE_BYTES = (CAPTURE.sample_rate * 2 * CHUNK_MS) / 1000;
 
-export const SUPPORT_OBJECTS: Payload = {
-  'player@v1_support': { supported_formats: FORMATS, buffer_capacity: 2 ** 21 },
+export const supportObjects = ({ bufferBytes }: Device): Payload => ({
+  'player@v1_support': { supported_formats: FORMATS, buffer_capacity: bufferBytes },
   'source@v1_support': { features: { line_sense: true } },
   'visualizer@v1_support': { buffer_capacity: 2 ** 16 },
-};
+});
 
 /** What the roles need of their connection. */
 export interface RoleHost {

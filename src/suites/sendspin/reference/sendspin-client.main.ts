@@ -8,12 +8,13 @@ import { awaitServers, dialServer } from './network.ts';
 import { frontPanel } from './panel.ts';
 
 const USAGE = `Usage: sendspin-client (--url URL | --listen PORT [--host HOST]) [--cipher chacha|aes] [--defect NAME]
+  --buffer BYTES   the size of the player's buffer
   --state FILE     keep the identity, the pairings and the settings there
   --panel SOCKET   answer GET /QUESTION on this Unix socket, for a hook`;
 
 const text = { type: 'string' } as const;
-const { url, listen, host, cipher, defect, state, panel } = parseArgs({
-  options: { url: text, listen: text, host: text, cipher: text, defect: text, state: text, panel: text },
+const { url, listen, host, cipher, defect, buffer, state, panel } = parseArgs({
+  options: { url: text, listen: text, host: text, cipher: text, defect: text, buffer: text, state: text, panel: text },
 }).values;
 const suite = CIPHER_SUITES[['chacha', 'aes'].indexOf(cipher ?? 'chacha')];
 if (!suite || Boolean(url) === Boolean(listen) || (defect !== undefined && !Object.hasOwn(DEFECTS, defect))) {
@@ -24,6 +25,7 @@ if (!suite || Boolean(url) === Boolean(listen) || (defect !== undefined && !Obje
 const device = new Device({
   suite,
   defect: defect as DefectName | undefined,
+  bufferBytes: buffer ? Number(buffer) : undefined,
   storage: state && existsSync(state) ? JSON.parse(readFileSync(state, 'utf8')) : undefined,
   save: (storage) => state && writeFileSync(state, JSON.stringify(storage), { mode: 0o600 }),
 });

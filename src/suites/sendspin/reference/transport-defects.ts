@@ -50,6 +50,6 @@ export const TRANSPORT_DEFECTS = {
   },
   'forgets-delay-on-reconnect': {
     description: 'resets its output delay on each connection',
-    breaks: ['RECONNECT-003'],
+    breaks: ['RECONNECT-003', 'POSTPAIR-006'],
   },
 } satisfies Record<string, Defect>;

@@ -1,71 +1,29 @@
 import { type Scope, UnreachableError } from 'wireproof';
-import { KEY_BYTES, type Psk, SENTINEL, toBase64Url } from '../protocol/keys.ts';
+import { SENTINEL } from '../protocol/keys.ts';
 import { offersUnpairedAccess, type Role, versioned } from '../protocol/messages.ts';
-import { Attempt } from './attempt.ts';
 import { OPENING_MS } from './channel.ts';
 import type { Client } from './client.ts';
-import { enterSecret } from './entry.ts';
 import { question } from './questions.ts';
 import { type ConnectOptions, OTHER_SERVER_HINT, type Session } from './session.ts';
+import { connectForToken, pairByToken } from './token.ts';
 import { NotApplicable, trial } from './trial.ts';
 
 // The ways in which a scenario gets the kind of connection that it needs, whatever ran before it.
-
-/** The client's pairing PSK, from a token that is asked for once. No connection should be waiting meanwhile. */
-export async function pairingPsk(session: Session, scope: Scope): Promise<Psk | 'skipped' | 'unusable'> {
-  const clientId = session.clientId ?? '';
-  const known = session.pairingPsks.get(clientId);
-  if (known) return known;
-  let earlier: Buffer | undefined;
-  for (;;) {
-    const token = await enterSecret(scope, 'token', earlier && 'That token belongs to another client.');
-    session.tokenDeclined = true;
-    if (typeof token === 'string') return token === 'skipped' ? token : 'unusable';
-    const psk: Psk = { category: 'pr', key: token.subarray(KEY_BYTES) };
-    session.keepSecret(psk.key);
-    const named = toBase64Url(token.subarray(0, KEY_BYTES));
-    // A person may have picked up the wrong leaflet. A hook, or a person who insists, has not.
-    if (named !== clientId && scope.prompter.answeredBy === 'present' && !earlier?.equals(token)) {
-      earlier = token;
-      continue;
-    }
-    scope.observe('token-names', { named, clientId });
-    if (named !== clientId) return 'unusable';
-    session.pairingPsks.set(clientId, psk);
-    return psk;
-  }
-}
-
-/** Pairs an open connection by its pairing PSK. The activation that has to follow is left to the caller. */
-export async function pairByToken(session: Session, client: Client, psk: Psk): Promise<boolean> {
-  // Nothing but an activation may follow the hellos.
-  client.activate([], []);
-  const attempt = new Attempt(session, client, 'token');
-  return (await client.rekey(psk)) && (await attempt.begin()) && attempt.finish();
-}
 
 /** Makes sure that the client has been met, so that its identity and its hello are known. */
 export async function acquaint(session: Session, scope: Scope): Promise<void> {
   if (!session.hello) (await session.connect(scope)).peer.close();
 }
 
-async function ensurePairing(session: Session, scope: Scope): Promise<boolean> {
-  const clientId = session.clientId ?? '';
-  if (session.pairingWith(clientId)) return true;
-  const psk =
-    session.pairingPsks.get(clientId) ?? (session.tokenDeclined ? 'skipped' : await pairingPsk(session, scope));
-  if (typeof psk === 'string') return false;
-  const client = await session.connect(scope, { psk });
-  const paired = !client.fellBack && (await finishPairing(session, client));
-  client.peer.close();
-  return paired;
-}
-
-async function finishPairing(session: Session, client: Client): Promise<boolean> {
-  const attempt = new Attempt(session, client, 'token');
-  if (!(await attempt.begin()) || !(await attempt.finish())) return false;
-  client.activate([], []);
-  return client.probe();
+/** Pairs for another scenario's sake. What has failed or been declined once is not tried again. */
+async function pairOnDemand(session: Session, scope: Scope, options?: ConnectOptions): Promise<Client | undefined> {
+  if (session.declined.has('pairing-token')) return undefined;
+  const waiting = await connectForToken(session, scope, options);
+  const paired = await pairByToken(session, waiting);
+  if (typeof paired !== 'string') return paired;
+  session.declined.add('pairing-token');
+  waiting.peer.close();
+  return undefined;
 }
 
 /** A new connection under the long-term PSK, or one that fell back from it. Pairs first if need be. */
@@ -78,11 +36,15 @@ export async function connectAsPaired(session: Session, scope: Scope, options?: 
 
 export async function requirePairing(session: Session, scope: Scope): Promise<void> {
   await acquaint(session, scope);
-  if (!(await ensurePairing(session, scope))) {
-    scope.skip(
-      'wireproof is not paired with the client. Enter its pairing token when asked, or give it through --hook.',
+  if (session.pairingWith(session.clientId ?? '')) return;
+  const client = await pairOnDemand(session, scope);
+  if (!client)
+    return scope.skip(
+      'wireproof is not paired with the client. Enter its token when asked, or give it through --hook.',
     );
-  }
+  client.activate([], []);
+  await client.probe();
+  client.peer.close();
 }
 
 /** A Sentinel connection on which unpaired access is as wanted. The person is asked to switch it if need be. */
@@ -100,8 +62,9 @@ export async function connectWithAccess(
       client.peer.close();
     }
     const lead = asked > 0 ? 'The client reports no change.' : undefined;
-    const mayAsk = asked === 0 || scope.prompter.answeredBy === 'present';
+    const mayAsk = asked === 0 ? !session.declined.has(`unpaired-${state}`) : scope.prompter.answeredBy === 'present';
     if (!mayAsk || !(await scope.prompter.instruct(question(`unpaired-${state}`, lead)))) {
+      session.declined.add(`unpaired-${state}`);
       scope.skip(`It needs unpaired access ${state}, and nobody switched it ${state}.`);
     }
   }
@@ -109,16 +72,15 @@ export async function connectWithAccess(
 
 /** A connection on which playback may be declared: paired, or else unpaired, or else paired for the purpose. */
 export async function connectForPlayback(session: Session, scope: Scope, options?: ConnectOptions): Promise<Client> {
-  for (const prepare of [undefined, ensurePairing]) {
-    const closed =
-      session.hello && !offersUnpairedAccess(session.hello) && !session.pairingWith(session.clientId ?? '');
-    if (!prepare && closed) continue;
-    if (prepare && !offersUnpairedAccess(session.hello ?? {}) && !(await prepare(session, scope))) break;
+  // A first try may show that the client has lost its pairing, or has changed its setting.
+  for (let tries = 0; tries < 2; tries++) {
+    const { hello, clientId = '' } = session;
+    if (hello && !offersUnpairedAccess(hello) && !session.pairingWith(clientId)) break;
     const client = await session.connect(scope, options);
     if (client.mayPlay) return client;
     client.peer.close();
   }
-  return connectWithAccess(session, scope, true, options);
+  return (await pairOnDemand(session, scope, options)) ?? connectWithAccess(session, scope, true, options);
 }
 
 /** Gives up on a scenario whose connection ended before its first trial. */
@@ -160,13 +122,11 @@ export class Stage {
   async client(): Promise<Client> {
     if (!this.#client || !(await this.#client.probe())) this.#client = await this.#connect();
     const client = this.#client;
-    if (
-      this.role &&
-      !(await client.until('the client to be available', () => client.available, client.within('answer', OPENING_MS)))
-    ) {
-      this.scope.skip('The client reports that it is not available, so no stream may start.');
-    }
-    return client;
+    if (!this.role || client.available) return client;
+    const patience = client.within('answer', this.session.habits.unavailable ? 0 : OPENING_MS);
+    if (await client.until('the client to be available', () => client.available, patience)) return client;
+    this.session.habits.unavailable = true;
+    return this.scope.skip('The client reports that it is not available, so no stream may start.');
   }
 
   async #connect(): Promise<Client> {

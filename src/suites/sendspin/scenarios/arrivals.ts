@@ -1,6 +1,8 @@
 import { dig, type Link, parseJson, type Receiver, type Scope } from 'wireproof';
 
 const MOST_WAITING = 64;
+/** A client gives a handshake about 30 s, so one that has waited longer than this might give up in the middle. */
+const STALE_MS = 15_000;
 const MOST_STRANGERS = 20;
 
 /** A connection whose first message has been looked at, and will be read again. */
@@ -8,6 +10,7 @@ class Arrival {
   readonly link: Link;
   /** The client_id in its first message, in any dialect. */
   readonly clientId: Promise<string | undefined>;
+  readonly since = performance.now();
   closed = false;
 
   constructor(link: Link) {
@@ -61,21 +64,21 @@ export class Arrivals {
       if (first !== this.#first || arrival.closed) return link.close();
       if (its !== judged) return this.#turnAway(link, its);
     }
-    this.#waiting = this.#waiting.filter(({ closed }) => !closed);
+    this.#dropStale();
     if (this.#waiting.push(arrival) > MOST_WAITING) this.#waiting.shift()?.link.close();
     this.#wake();
   }
 
   /** Settles once `take` has something to give. */
   ready(): Promise<true> {
+    this.#dropStale();
     return new Promise((resolve) => {
       this.#wake = () => resolve(true);
-      if (this.#waiting.some((arrival) => this.#usable(arrival))) resolve(true);
+      if (this.#waiting.length > 0) resolve(true);
     });
   }
 
   take(): Link | undefined {
-    this.#waiting = this.#waiting.filter((arrival) => this.#usable(arrival));
     return this.#waiting.shift()?.link;
   }
 
@@ -86,8 +89,12 @@ export class Arrivals {
   }
 
   /** The first connection is judged even if it is over. A later one that is over, the client has given up on. */
-  #usable(arrival: Arrival): boolean {
-    return !arrival.closed || arrival === this.#first;
+  #dropStale(): void {
+    this.#waiting = this.#waiting.filter((arrival) => {
+      const usable = arrival === this.#first || (!arrival.closed && performance.now() - arrival.since < STALE_MS);
+      if (!usable) arrival.link.close();
+      return usable;
+    });
   }
 
   #turnAway(link: Link, clientId: string | undefined): void {

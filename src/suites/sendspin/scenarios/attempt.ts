@@ -84,7 +84,7 @@ export class Attempt {
     const { client } = this;
     const { suite, hash, pairingIndex } = client;
     // The attempt may have timed out while the person was typing.
-    if (client.peer.mailbox.drain().some(({ type }) => type === 'pair/abort')) {
+    if (!client.isOpen || client.peer.mailbox.drain().some(({ type }) => type === 'pair/abort')) {
       this.#scope.skip('The client ended the attempt before the code was entered.');
     }
     const round = new PairingRound({ side: 'server', suite, hash, pairingIndex, round: this.#round, code });

@@ -42,6 +42,8 @@ interface HandshakeOptions {
 /** What a run has learned of its client's ways, so that each lack is waited out only once. */
 export interface Habits {
   answersPings?: boolean;
+  rekeys?: boolean;
+  unavailable?: boolean;
 }
 
 /** The server's side of one connection up to the application: init, handshakes, and waiting. */
@@ -66,7 +68,12 @@ export class Channel {
     this.#habits = habits;
     this.#codec = new ServerCodec((secret) => scope.secret(secret, ...spellingsOf(secret)));
     this.peer = new Peer(scope, link, this.#codec, facts);
-    this.peer.onMessage(({ fatal }) => void (fatal && this.#codec.keys && this.peer.close()));
+    let spoken = false;
+    this.peer.onMessage(({ fatal }) => {
+      // A bad first message earns a server/error before the close.
+      if (fatal && spoken) this.peer.close();
+      spoken = true;
+    });
   }
 
   get id(): number {
@@ -181,10 +188,9 @@ export class Channel {
     // In the handler, because the very next frame is under the new keys.
     const answered = new Promise<boolean>((resolve) => {
       stopListening = this.peer.onMessage((reply) => {
-        // A re-handshake can cross messages under the old keys. Nothing may cross the first handshake.
-        if (reply.type !== 'noise/handshake' && !first) return;
+        if (reply.type !== 'noise/handshake') return;
         stopListening();
-        resolve(reply.type === 'noise/handshake' ? finish(reply) : conclude('unanswered'));
+        resolve(finish(reply));
       });
     });
     void this.peer.send({ type: 'noise/handshake', payload: { data: toBase64Url(initiation.message) }, split });

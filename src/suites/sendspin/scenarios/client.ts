@@ -15,7 +15,7 @@ import {
   SUPPORT_ROLES,
   versioned,
 } from '../protocol/messages.ts';
-import { ANSWER_MS, Channel, OPENING_MS } from './channel.ts';
+import { Channel, OPENING_MS } from './channel.ts';
 
 export const SERVER_NAME = 'wireproof';
 export const GROUP = { group_id: 'wireproof', group_name: 'wireproof' };
@@ -29,6 +29,7 @@ export const CONTROLS = {
 };
 /** Stands in for a proof that the client is still there, where it cannot be asked for one. */
 const QUIET_MS = 300;
+const LATE_CLOSE_MS = 1000;
 
 /** One connection as a server keeps it: what the client has said, what is active, and the clock that we serve. */
 export class Client extends Channel {
@@ -128,6 +129,8 @@ export class Client extends Channel {
     if (pairing) this.pairingIndex++;
     this.peer.mailbox.drain();
     this.send('server/activate', { activities, active_roles: roles.map(versioned), pairing }, deliberate);
+    // Nothing follows what has to be refused: a client that closes on unread input resets the connection, goodbye and all.
+    if (deliberate) return;
     if (!this.#activated) this.send('group/update', { playback_state: 'stopped', ...GROUP });
     this.#activated = true;
     const timestamp = serverTime();
@@ -187,8 +190,8 @@ export class Client extends Channel {
 
   /** Waits for the client to close. One that still answers a probe gets only a moment more. */
   async awaitClose(): Promise<void> {
-    const answers = this.rekeys && (await this.probe());
-    await this.peer.closed('the close', this.within('close', answers ? 1000 : ANSWER_MS));
+    await this.probe();
+    await this.peer.closed('the close', this.within('close', this.rekeys ? LATE_CLOSE_MS : 3 * LATE_CLOSE_MS));
   }
 
   #learn({ type, payload }: Inbound): void {

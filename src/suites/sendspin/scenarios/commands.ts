@@ -11,6 +11,8 @@ export const COMMAND_FIELDS = {
   set_output_delay: { sent: 'output_delay_ms', shown: 'output_delay_ms' },
 } as const;
 
+/** A volume control with sixteen steps lands this far from a commanded value at worst. */
+export const VOLUME_TOLERANCE = 4;
 /** A volume may be ramped, and reported on its way. */
 const RAMP_MS = 500;
 

@@ -67,7 +67,7 @@ export async function enterSecret(scope: Scope, flow: Flow, lead?: string): Prom
     }
     // A hook that prints one thing whatever it is asked has not answered this question.
     const meantForAnother = Object.values(ENTRIES).some((entry) => 'payload' in entry.decode(text));
-    if (by === 'hook' && meantForAnother) return 'skipped';
+    if (by === 'hook' && (meantForAnother || text.length < DYNAMIC_DIGITS)) return 'skipped';
     if (by === 'hook' || (text === earlier?.text && !meantForAnother)) {
       scope.observe('entered', { flow, by, fault: decoded.fault } satisfies Entered);
       return 'unreadable';

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import type { Model, Random } from 'wireproof';
 import { describeFormat, sameFormat } from '../media/audio.ts';
 import { Stage } from './access.ts';
-import { PlayerCommands } from './commands.ts';
+import { PlayerCommands, VOLUME_TOLERANCE } from './commands.ts';
 import { cycleRoles, track } from './display.ts';
 import type { Session } from './session.ts';
 import { AudioStream, MOST_FORMATS, offeredFormats } from './stream.ts';
@@ -55,8 +55,12 @@ async function take(session: Session, stream: AudioStream, step: Step, loudest: 
         describeFormat(format),
       );
     }
-    case 'volume':
-      return commands.offers('volume') && commands.test('volume', Math.round((loudest * step.percent) / 100));
+    case 'volume': {
+      const volume = Math.round((loudest * step.percent) / 100);
+      // A control with coarse steps may rightly stay where it is for a small change.
+      const plain = Math.abs(volume - Number(commands.state.volume)) > 2 * VOLUME_TOLERANCE;
+      return plain && commands.offers('volume') && commands.test('volume', volume);
+    }
     case 'mute':
       return commands.offers('mute') && commands.test('mute', step.muted);
     case 'delay':

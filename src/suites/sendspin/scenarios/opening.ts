@@ -6,8 +6,9 @@ import type { Client } from './client.ts';
 import type { Session } from './session.ts';
 import { NotApplicable, scenario, trial } from './trial.ts';
 
-/** A client that starts its clock on a short timer, and not on the activation, shows itself in this time. */
-const BEFORE_ACTIVATION_MS = 50;
+/** How long a step of ours is held back, so that a client that goes by a short timer instead shows itself. */
+const EARLY_MS = 40;
+const FIRST_WORD_MS = 2000;
 
 function noteAnnouncement(session: Session, client: Client): void {
   // One machine can run several clients, so the name has to match as well as the address.
@@ -24,15 +25,19 @@ function noteAnnouncement(session: Session, client: Client): void {
 async function opening(session: Session, scope: Scope): Promise<void> {
   const client = await session.tryToConnect(scope);
   if (!client?.isOpen) return;
-  await scope.pause(BEFORE_ACTIVATION_MS, 'anything that the client sends too early');
+  await scope.pause(EARLY_MS, 'anything that the client sends too early');
   client.activate(client.mayPlay ? ['playback'] : [], client.mayPlay ? session.usualRoles(client) : []);
   // A state that follows a first client/time without waiting for the answer arrives while the answer is held.
   client.holdClock();
-  await client.catchUp();
+  const said = client.collect(({ type }) => type === 'client/time' || type === 'client/state');
+  const briefly = { timeoutMs: Math.min(FIRST_WORD_MS, scope.timeoutMs) };
+  if (client.roles.length > 0 && (await client.until('client/time or client/state', () => said.length > 0, briefly))) {
+    await client.until('a state that does not wait for the time', () => client.available, { timeoutMs: EARLY_MS });
+    await client.catchUp();
+  }
   client.releaseClock();
-  await session.awaitState(client);
-  if (client.roles.includes('player') && client.available !== undefined) {
-    await client.until('client/time', () => client.synchronized, client.within('answer'));
+  if ((await session.awaitState(client)) && client.roles.includes('player')) {
+    await client.until('client/time', () => client.synchronized, briefly);
   }
   await client.catchUp();
   noteAnnouncement(session, client);
@@ -57,17 +62,23 @@ export function openingScenario(session: Session): Scenario {
 
 export function unpairedScenarios(session: Session, faultInjection: boolean): Scenario[] {
   return [
+    scenario('unpaired/inadmissible', 'An activation that no client may accept', async (scope) => {
+      if (!faultInjection) throw new NotApplicable('It runs only with --fault-injection.');
+      const options = { psk: SENTINEL, expectsGoodbye: true };
+      const inadmissible = (client: Client): Promise<void> =>
+        offend(client, 'inadmissible', () =>
+          client.activate(['playback', 'pairing'], [], FLOWS.token, 'this method needs the pairing PSK'),
+        );
+      // The right refusal depends on the setting, so it is tried as it stands and then with unpaired access off.
+      const client = await session.connect(scope, options);
+      await inadmissible(client);
+      client.peer.close();
+      if (client.offersUnpairedAccess) await inadmissible(await connectWithAccess(session, scope, false, options));
+    }),
     scenario('unpaired/off', 'Playback with unpaired access off', async (scope) => {
       const client = await connectWithAccess(session, scope, false, { expectsGoodbye: true });
       await offend(client, 'playback-refused', () =>
         client.activate(['playback'], session.usualRoles(client), undefined, 'unpaired access is off'),
-      );
-    }),
-    scenario('unpaired/inadmissible', 'An activation that no client may accept', async (scope) => {
-      if (!faultInjection) throw new NotApplicable('It runs only with --fault-injection.');
-      const client = await session.connect(scope, { psk: SENTINEL, expectsGoodbye: true });
-      await offend(client, 'inadmissible', () =>
-        client.activate(['playback', 'pairing'], [], FLOWS.token, 'this method needs the pairing PSK'),
       );
     }),
     scenario('unpaired/on', 'Playback with unpaired access on', async (scope) => {

@@ -2,12 +2,13 @@ import type { Scenario, Scope } from 'wireproof';
 import { SENTINEL } from '../protocol/keys.ts';
 import { fieldsOf, itemsOf, type Payload } from '../protocol/messages.ts';
 import { FLOWS, type Flow, STATIC_DIGITS, WINDOW_ATTEMPTS } from '../protocol/pairing.ts';
-import { acquaint, pairByToken, pairingPsk } from './access.ts';
+import { acquaint } from './access.ts';
 import { Attempt } from './attempt.ts';
 import type { Client } from './client.ts';
 import { enterSecret } from './entry.ts';
 import { LANGUAGE, question, SPOKEN } from './questions.ts';
 import type { ConnectOptions, Session } from './session.ts';
+import { connectForToken, pairByToken } from './token.ts';
 import { askSenses, NotApplicable, scenario, trial } from './trial.ts';
 
 const LANGUAGES = { de: 'German', es: 'Spanish', fr: 'French', it: 'Italian', nl: 'Dutch' };
@@ -35,26 +36,17 @@ export async function offeredCodeFlow(session: Session, scope: Scope): Promise<C
   return flow;
 }
 
-/** A Sentinel connection that offers the flow. A client that offers the other code method may be switched over. */
-async function connectOffering(
-  session: Session,
-  scope: Scope,
-  flow: CodeFlow,
-  options?: ConnectOptions,
-): Promise<Client> {
+/** Goes on only if the client offers the flow. One that offers the other code method may be switched over. */
+async function requireOffer(session: Session, scope: Scope, flow: CodeFlow): Promise<void> {
   await acquaint(session, scope);
   const other = descriptorOf(session.hello, flow === 'static' ? 'digits' : 'static');
-  const switchable = other !== undefined && !session.declinedSwitches.has(FLOWS[flow].method);
-  if (!offers(session.hello, flow) && switchable) {
-    const switched = await scope.prompter.confirm(
-      question(flow === 'static' ? 'offer-static-code' : 'offer-dynamic-code'),
-    );
-    if (switched) (await session.connect(scope, { psk: SENTINEL })).peer.close();
-    else session.declinedSwitches.add(FLOWS[flow].method);
+  const id = flow === 'static' ? 'offer-static-code' : 'offer-dynamic-code';
+  if (!offers(session.hello, flow) && other !== undefined && !session.declined.has(id)) {
+    if (await scope.prompter.confirm(question(id))) (await session.connect(scope, { psk: SENTINEL })).peer.close();
+    else session.declined.add(id);
   }
-  if (!offers(session.hello, flow))
-    throw new NotApplicable(`The client does not offer ${Object.values(FLOWS[flow]).join(' with ')}.`);
-  return session.connect(scope, { psk: SENTINEL, ...options });
+  if (offers(session.hello, flow)) return;
+  throw new NotApplicable(`The client does not offer ${Object.values(FLOWS[flow]).join(' with ')}.`);
 }
 
 /** Another code of the same form. */
@@ -65,18 +57,17 @@ function wrongCode(code: Buffer): Buffer {
 }
 
 async function pairWithToken(session: Session, scope: Scope): Promise<void> {
-  await acquaint(session, scope);
+  const waiting = await connectForToken(session, scope);
   session.pairingPsks.clear();
   await trial(scope, 'pairing', {}, async () => {
-    const psk = await pairingPsk(session, scope);
-    if (psk === 'skipped') scope.skip('No pairing token was entered. In CI, give it through --hook.');
-    if (psk === 'unusable') return;
-    const client = await session.connect(scope, { psk: SENTINEL });
-    if (!(await pairByToken(session, client, psk))) return;
+    const client = await pairByToken(session, waiting);
+    if (typeof client === 'string') session.declined.add('pairing-token');
+    if (client === 'skipped') return scope.skip('No pairing token was entered. In CI, give it through --hook.');
+    if (client === 'failed') return;
     scope.observe('paired-activation', {});
     client.activate(['playback'], session.usualRoles(client));
     await session.awaitState(client);
-    await client.catchUp();
+    await client.probe();
   });
 }
 
@@ -140,27 +131,18 @@ const negated = (answer: boolean | undefined): boolean | null => (answer === und
 
 async function pairWithCode(session: Session, scope: Scope, flow: CodeFlow): Promise<void> {
   const [tag, language] = scope.random.pick(Object.entries(LANGUAGES));
-  const connect = (): Promise<Client> => connectOffering(session, scope, flow, { languages: [tag, 'en'] });
-  let client = await connect();
+  await requireOffer(session, scope, flow);
+  const windowShut = flow === 'static' && (await scope.prompter.instruct(question('window-shut')));
+  const connect = (): Promise<Client> => session.connect(scope, { psk: SENTINEL, languages: [tag, 'en'] });
+  const client = await connect();
   const channels = itemsOf(client.pairMethod('dynamic_pairing_code')?.out_channels);
-  let windowShut: true | undefined;
-  if (flow === 'static') {
-    // A connection that has not been activated lasts only 30 s, and a person may take longer.
-    client.activate([], []);
-    windowShut = await scope.prompter.instruct(question('window-shut'));
-    if (!client.isOpen) client = await connect();
-  }
-  const began = await trial(
-    scope,
-    'pairing',
-    { windowShut, displayed: flow === 'static' || channels.includes('display') },
-    async () => {
-      const attempt = new Attempt(session, client, flow);
-      if (!(await attempt.begin())) return false;
-      await runRounds(connect, attempt);
-      return true;
-    },
-  );
+  const detail = { windowShut, displayed: flow === 'static' || channels.includes('display') };
+  const began = await trial(scope, 'pairing', detail, async () => {
+    const attempt = new Attempt(session, client, flow);
+    if (!(await attempt.begin())) return false;
+    await runRounds(connect, attempt);
+    return true;
+  });
   if (began && flow === 'digits' && channels.includes('speaker')) await askAboutSpeech(scope, language);
 }
 
@@ -196,7 +178,7 @@ async function idle(session: Session, scope: Scope): Promise<void> {
 }
 
 async function lockout(session: Session, scope: Scope): Promise<void> {
-  (await connectOffering(session, scope, 'static')).peer.close();
+  await requireOffer(session, scope, 'static');
   if (!(await scope.prompter.confirm(question('lockout'))))
     scope.skip('It shuts the pairing window, and runs only if you agree.');
   const client = await session.connect(scope, { psk: SENTINEL });

@@ -80,8 +80,10 @@ class Audition {
 async function playEachFormat(session: Session, scope: Scope, longSeconds: number | undefined): Promise<void> {
   const audition = new Audition(session, scope);
   await audition.warnListener();
-  let long = longSeconds;
-  for (const format of offeredFormats((await audition.stream()).client)) {
+  const formats = offeredFormats((await audition.stream()).client);
+  // PCM moves the most bytes.
+  const longFormat = formats.find(({ codec }) => codec === 'pcm') ?? formats[0];
+  for (const format of formats) {
     const stream = await audition.stream();
     const { count, score } = audition.challenge();
     const about = describeFormat(format);
@@ -93,15 +95,10 @@ async function playEachFormat(session: Session, scope: Scope, longSeconds: numbe
     const played = await trial(scope, format.codec, { about }, play);
     if (played) await audition.ask(stream, format.codec, about, count, play);
     else if (stream.client.isOpen) scope.observe('not-produced', { codec: format.codec, about });
-    if (played && long) {
-      const tone = [{ tone: true, chunks: Math.ceil((long * 1000) / CHUNK_MS) }];
-      await trial(
-        scope,
-        format.codec,
-        { about: `${long} s of ${about}` },
-        async () => (await stream.play(format, tone)) && stream.client.probe(),
-      );
-      long = undefined;
+    if (played && longSeconds && format === longFormat) {
+      const tone = [{ tone: true, chunks: Math.ceil((longSeconds * 1000) / CHUNK_MS) }];
+      const detail = { about: `${longSeconds} s of ${about}` };
+      await trial(scope, format.codec, detail, async () => (await stream.play(format, tone)) && stream.client.probe());
     }
     stream.end();
   }

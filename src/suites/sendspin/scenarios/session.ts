@@ -6,6 +6,7 @@ import { keySpellings } from '../protocol/secrets.ts';
 import { type Habits, OPENING_MS } from './channel.ts';
 import { Client } from './client.ts';
 import type { Identity } from './identity.ts';
+import type { QuestionId } from './questions.ts';
 import type { Reach } from './reach.ts';
 
 export interface ConnectOptions {
@@ -35,17 +36,15 @@ export const OTHER_SERVER_HINT =
 /** What a run knows of its one client, from connection to connection. */
 export class Session {
   readonly identity: KeyPair;
-  readonly habits: Habits & { rekeys?: boolean } = {};
+  readonly habits: Habits = {};
   /** Roles whose state never came. They stay inactive, so that each costs one wait. */
   readonly silentRoles = new Set<Role>();
   /** The pairing PSK of each client whose token was entered. */
   readonly pairingPsks = new Map<string, Psk>();
-  /** Nobody could give a token, so it is not asked for again just to get playback. */
-  tokenDeclined = false;
+  /** What nobody could do or give. It is not asked for again. */
+  readonly declined = new Set<QuestionId>();
   /** Whether somebody has agreed to listen to the player. */
   listening: boolean | undefined;
-  /** Code methods that the client cannot be switched to. */
-  readonly declinedSwitches = new Set<string>();
   /** Of the latest connection. */
   hello: Payload | undefined;
   clientId: string | undefined;

@@ -19,8 +19,8 @@ import { PlayerCommands } from './commands.ts';
 import type { Session } from './session.ts';
 import { scenario, trial } from './trial.ts';
 
-/** Reserved for a future role, and for applications. No client that we activate can implement either. */
-const UNKNOWN_IDS = [100, 250];
+/** Reserved for future roles. An id of the applications' range would not do, since the client may implement it. */
+const UNKNOWN_IDS = [100, 191];
 const FUTURE = { future_field: { nested: [1, null, 'two'] } };
 const FROM_THE_FUTURE = 'a later revision may send it';
 

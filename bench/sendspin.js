@@ -1,0 +1,62 @@
+// The opening, the demo, and memory over a long stream, each through the command.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { figure, median, ROOT, scratch, timeAndMemory, timeCommand, WIREPROOF } from './measure.js';
+
+const ROUNDS = 3;
+/** sendspin-validate watches a connection for this long after an exchange, whatever the client does. */
+const PEER_SETTLING_MS = 3000;
+const folder = scratch();
+const output = ['--output-dir', folder];
+const client = (...flags) => [
+  '--',
+  process.execPath,
+  join(ROOT, 'dist/sendspin-client.js'),
+  '--url',
+  '{url}',
+  ...flags,
+];
+const sendspin = [...WIREPROOF, 'sendspin', '--auto-answer', ...output];
+
+const events = () => readFileSync(join(folder, 'protocol.log.jsonl'), 'utf8').trim().split('\n').map(JSON.parse);
+
+async function medianOf(measure) {
+  const values = [];
+  for (let round = 0; round < ROUNDS; round++) values.push(await measure());
+  return median(values);
+}
+
+/** From the connection to the end of the scenario, by which time every opening check has its verdict. */
+async function opening(...flags) {
+  await timeCommand([...sendspin, '--only', 'opening', ...client(...flags)], { accept: flags.length > 0 ? [1] : [0] });
+  const [opened, ended] = ['open', 'end'].map((wanted) => events().find(({ kind }) => kind === wanted).t);
+  return ended - opened;
+}
+
+async function stream(seconds) {
+  const long = ['--only', 'playback/formats', '--long-audio', `${seconds}`];
+  const { megabytes, ms } = await timeAndMemory([...sendspin, ...long, ...client('--buffer', `${2 ** 31}`)]);
+  const chunks = events().filter(({ label }) => label === 'audio').length;
+  if (chunks < seconds * 50) throw new Error(`Only ${chunks} chunks were sent for ${seconds} s.`);
+  return { megabytes, ms };
+}
+
+const right = await medianOf(() => opening());
+const detail = `${(PEER_SETTLING_MS / right).toFixed(0)} times as fast as sendspin-validate's settling pause alone`;
+figure('opening checks, from the client connecting', right / 1000, { unit: ' s', atMost: 0.5, detail });
+figure(
+  'the same for a client in the cleartext dialect',
+  (await medianOf(() => opening('--defect', 'cleartext-dialect'))) / 1000,
+  { unit: ' s', atMost: 0.5 },
+);
+
+const demo = await medianOf(async () => (await timeCommand([...WIREPROOF, 'demo', 'sendspin', ...output])).ms);
+figure('wireproof demo sendspin', demo / 1000, { unit: ' s', atMost: 10 });
+
+const [minute, ten] = [await stream(60), await stream(600)];
+figure('peak memory over one minute of 24-bit stereo PCM', minute.megabytes, { unit: ' MB' });
+figure('peak memory over ten minutes', ten.megabytes, {
+  unit: ' MB',
+  detail: `173 MB of audio in ${(ten.ms / 1000).toFixed(1)} s`,
+});
+figure('ten minutes against one', ten.megabytes / minute.megabytes, { unit: 'x', atMost: 1.25 });
