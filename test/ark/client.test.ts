@@ -16,11 +16,12 @@ function judge(application, options) {
 
 const reference = (options) => (link) => host(link, { echo: true, trust: trustSelfSigned, ...options });
 
-/** Connects once, and after any failure does what `then` says. */
+/** Connects once and sends a message of its own. After any failure does what `then` says. */
 const oneShot = (then) => async (link) => {
   const client = new ReferenceClient(streamOver(link), { trust: trustSelfSigned });
   try {
     await client.connect();
+    await client.send(Buffer.from('0000000000000001', 'hex'));
     for (;;) {
       const message = await client.recv();
       if (message.length === 8) await client.send(message);

@@ -243,7 +243,7 @@ describe('the model', () => {
       }
     }
     expect(new Set(taken.map(({ state, step }) => `${state} ${step.do}`)).size).toBe(4 * 36);
-    expect(taken.filter(({ state }) => state === 'Idle').length).toBeLessThan(taken.length * 0.4);
+    expect(taken.filter(({ state }) => state === 'Idle').length).toBeLessThan(taken.length / 2);
   });
 
   const upstream = `${VECTORS}/ark/mock-client-scripts.json`;

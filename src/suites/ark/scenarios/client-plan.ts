@@ -170,6 +170,7 @@ export async function planClient(setup: Scope, subject: ClientSubject): Promise<
       if (beyond) throw new UsageError(`The step ${beyond.do} needs --echo.`);
       if (!seen.reply && scope.id.startsWith('session/')) scope.skip('The client answers no message.');
       await new ClientRun(scope, access).play(steps);
+      access.patience.account(scope);
     },
   };
   const scripts = [...HANDSHAKES, ...SESSIONS, ...(subject.deadlines ? DEADLINES : [])];

@@ -16,9 +16,6 @@ export interface ClientAccess {
   patience: Patience;
 }
 
-/** An application that does not answer must not cost a whole timeout for it. */
-const ENVELOPE_WAIT_MS = 2000;
-
 export class ClientRun {
   /** What the client has shown in this script. */
   readonly seen = { hello: false, ack: false, reply: false };
@@ -113,7 +110,7 @@ export class ClientRun {
       this.seen.ack ||= valid;
       return valid;
     }
-    const timeoutMs = echo ? undefined : Math.min(this.#scope.timeoutMs, ENVELOPE_WAIT_MS);
+    const timeoutMs = echo ? undefined : patience.forOptionalAnswer;
     const answered = (await peer.next("the client's answer", undefined, { timeoutMs }))?.is === 'reply';
     this.seen.reply ||= answered;
     return answered;

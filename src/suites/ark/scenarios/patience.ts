@@ -1,8 +1,14 @@
+import type { Scope } from 'wireproof';
+
+const MOST_TIMEOUTS = 3;
 const LEAST_MS = 300;
+const OPTIONAL_ANSWER_MS = 2000;
 const MARGIN = 10;
 
 /** How long to wait for a frame before trying to prove that it will not come. It follows the subject's own speed. */
 export class Patience {
+  /** How many waits of the run have lasted the whole timeout. */
+  timeouts = 0;
   readonly #mostMs: number;
   /** The quickest, since the slowest would include the subject's start and every stall of a busy machine. */
   #quickestMs = Number.POSITIVE_INFINITY;
@@ -13,6 +19,17 @@ export class Patience {
 
   get milliseconds(): number {
     return Math.min(this.#mostMs, Math.max(LEAST_MS, MARGIN * this.#quickestMs));
+  }
+
+  /** A subject that speaks only the transport never answers an envelope, and must not cost a whole timeout for it. */
+  get forOptionalAnswer(): number {
+    return Math.min(this.#mostMs / 2, Math.max(OPTIONAL_ANSWER_MS, this.milliseconds));
+  }
+
+  /** Called when a script ends. A subject that keeps running out the timeout ends the run. */
+  account(scope: Scope): void {
+    this.timeouts += scope.timeouts;
+    if (this.timeouts >= MOST_TIMEOUTS) scope.abandon(`the subject let ${MOST_TIMEOUTS} waits time out`);
   }
 
   /** Times the answer to a hello, which is the most work that either side ever does. */

@@ -27,6 +27,8 @@ import { type Context, createRecipient, type Recipient } from '../protocol/xhpke
 import { type Decodable, FrameCodec, type Outgoing, outgoing } from './frame-codec.ts';
 import { FILLER, fullFrame, INVALID_KEY, oversizedFrame, SHORT_ENCAPSULATION, tampered, truncated } from './packets.ts';
 
+/** Added to our tags, so that no message that the client sends of its own accord is taken for an answer. */
+const TAG_BASE = 0x57_50_00_00;
 const UNDECODABLE = Buffer.of(0xff, 1, 0);
 
 interface Offer {
@@ -136,7 +138,7 @@ export class ScriptedArk extends FrameCodec<Decodable<FromClient>> {
   }
 
   #message(tag: number): Buffer {
-    return this.#echo ? tagMessage(tag) : envelope(2 * tag + 2, FIELD.unassigned);
+    return this.#echo ? tagMessage(TAG_BASE + tag) : envelope(2 * (TAG_BASE + tag), FIELD.unassigned);
   }
 
   #seal(message: Buffer): Buffer {
@@ -188,9 +190,9 @@ export class ScriptedArk extends FrameCodec<Decodable<FromClient>> {
   }
 
   #readMessage(message: Buffer): Decodable<FromClient> {
-    const id = envelopeId(message) ?? 0;
-    const tag = this.#echo ? tagOf(message) : id > 0 && id % 2 === 0 ? id / 2 - 1 : undefined;
-    return tag === undefined ? { is: 'message', size: message.length } : { is: 'reply', tag };
+    const tag = ((this.#echo ? tagOf(message) : (envelopeId(message) ?? 0) / 2) ?? 0) - TAG_BASE;
+    const ours = Number.isInteger(tag) && tag >= 0 && tag <= CLIENT_PROBE_TAG;
+    return ours ? { is: 'reply', tag } : { is: 'message', size: message.length };
   }
 
   #readAck(sealed: Encrypt0): Decodable<FromClient> {

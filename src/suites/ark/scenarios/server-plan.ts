@@ -37,9 +37,6 @@ export interface ServerSubject {
 }
 
 const DEFAULT_CASES = 20;
-const MOST_TIMEOUTS = 3;
-/** A server that speaks only the transport never answers an envelope, and must not cost a whole timeout for it. */
-const ENVELOPE_WAIT_MS = 2000;
 const OVERSIZED: ServerStep = { do: 'Oversized' };
 const FIRST_SCRIPT: ServerStep[] = [...shortestWayTo.Established, { do: 'Request', tag: 0 }];
 
@@ -48,7 +45,6 @@ class ServerRuns {
   readonly #subject: ServerSubject;
   readonly #links: LinkPool;
   readonly #patience: Patience;
-  #timeouts = 0;
 
   constructor(setup: Scope, subject: ServerSubject) {
     this.reach = subject.adapter || subject.control ? 'inside' : subject.echo ? 'echo' : 'silent';
@@ -60,10 +56,9 @@ class ServerRuns {
   async play(scope: Scope, steps: readonly ServerStep[], fresh: boolean, listen = false): Promise<Outcome> {
     // A server that waits for the delimiter of an oversized frame would cost a timeout for each Overflow.
     const affordable =
-      this.#timeouts > 0 && !fresh ? steps.map((step) => (step.do === 'Overflow' ? OVERSIZED : step)) : steps;
+      this.#patience.timeouts > 0 && !fresh ? steps.map((step) => (step.do === 'Overflow' ? OVERSIZED : step)) : steps;
     const outcome = await this.#play(scope, affordable, fresh, listen);
-    this.#timeouts += scope.timeouts;
-    if (this.#timeouts >= MOST_TIMEOUTS) scope.abandon(`the server let ${MOST_TIMEOUTS} waits time out`);
+    this.#patience.account(scope);
     return outcome;
   }
 
@@ -85,7 +80,7 @@ class ServerRuns {
         run.peer.onMessage((frame) => frame.is === 'message' && frame.id === 1 && resolve(true)),
       );
       await scope.wait('an answer to a request for device information', answer, {
-        timeoutMs: Math.min(scope.timeoutMs, ENVELOPE_WAIT_MS),
+        timeoutMs: this.#patience.forOptionalAnswer,
       });
     };
     const joined = lease.reused || (await run.join());
