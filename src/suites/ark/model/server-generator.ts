@@ -10,37 +10,45 @@ import {
   stepKindsWithin,
 } from './server-steps.ts';
 
-const LONGEST_SCRIPT = 40;
+const LONGEST_SCRIPT = 60;
+/** The weight of a kind that a state does not name. Most such steps are just one more way to say junk. */
+const OTHER = 0.5;
 
-/** A kind that is not named weighs 1. */
 const WEIGHTS: Record<ServerState, Partial<Record<ServerStepKind, number>>> = {
   Idle: { Reset: 45, ResetPair: 20, Hello: 6, HelloReplay: 2, Ack: 3, Request: 10, SendRetained: 3, Batch: 6 },
-  AwaitHello: { Hello: 55, HelloReplay: 10, HelloBadKey: 5, Partial: 5, Timeout: 2, Cut: 2, ReadTimeout: 3 },
-  AwaitAck: { Ack: 75, AckTampered: 3, AckBadAuth: 3, AckBadSigner: 5, AckBadPayload: 2, AckBadEncap: 5 },
+  AwaitHello: {
+    Hello: 55,
+    HelloReplay: 10,
+    HelloBadKey: 5,
+    Partial: 3,
+    Timeout: 2,
+    Cut: 2,
+    ReadTimeout: 3,
+    Interrupt: 2,
+  },
+  AwaitAck: { Ack: 75, AckTampered: 3, AckBadAuth: 3, AckBadSigner: 6, AckBadPayload: 2, AckBadEncap: 6 },
   Established: {
-    ...{ Request: 30, RequestReplay: 7, RequestTampered: 4, Garbage: 4, AckReplay: 4, Reset: 5, Oversized: 2 },
-    ...{
-      Retain: 4,
-      Send: 4,
-      SendRetained: 3,
-      Disconnect: 2,
-      Yield: 3,
-      Cut: 6,
-      Timeout: 5,
-      FullFrame: 2,
-      ReadTimeout: 3,
-    },
+    ...{ Request: 30, RequestTampered: 4, Garbage: 4, AckReplay: 5, Reset: 5, Junk: 3, Oversized: 3, FullFrame: 3 },
+    ...{ Retain: 3, Send: 4, SendRetained: 3, Disconnect: 3, Yield: 4, ReadTimeout: 4, Cut: 5, Timeout: 4 },
   },
 };
 const MEGABYTES: readonly ServerStepKind[] = ['Oversized', 'Overflow', 'FullFrame'];
 
-function weightOf(kind: ServerStepKind, model: ServerModel): number {
-  if (kind === 'Heal' && model.output.broken) return 40;
+/** Some steps tell the most just after another one. */
+const AFTER: Partial<Record<ServerStepKind, Partial<Record<ServerStepKind, number>>>> = {
+  Request: { RequestReplay: 15 },
+  Partial: { Reset: 100, Junk: 20 },
+  Oversized: { Hello: 100 },
+  Overflow: { Reset: 200 },
+  Junk: { Request: 40 },
+};
+
+function weightOf(kind: ServerStepKind, model: ServerModel, previous: ServerStep | undefined): number {
+  if (kind === 'Heal' && model.output.broken) return 60;
   if (kind === 'Chunk' && model.chunk > 0) return 15;
-  if (kind === 'Reset' && model.partial !== undefined) return 100;
-  // Megabytes in small reads take long, and a fixed script covers them.
+  // Megabytes in small reads take long, and tell no more than a handshake in small reads does.
   if (MEGABYTES.includes(kind) && model.chunk > 0) return 0;
-  return WEIGHTS[model.state][kind] ?? (MEGABYTES.includes(kind) ? 0.3 : 1);
+  return (previous && AFTER[previous.do]?.[kind]) ?? WEIGHTS[model.state][kind] ?? OTHER;
 }
 
 function randomStep(kind: ServerStepKind, random: Random): ServerStep {
@@ -60,7 +68,7 @@ function randomStep(kind: ServerStepKind, random: Random): ServerStep {
     case 'Batch':
       return { do: kind, n: random.integer(2, 5) };
     case 'Junk':
-      return { do: kind, hex: random.bytes(random.pick([0, 1, 2, 5, 24, 300])).toString('hex') };
+      return { do: kind, hex: random.bytes(random.pick([0, 0, 1, 5, 24, 300])).toString('hex') };
     case 'Cut':
       return { do: kind, at: at(), thenBroken: random.chance(0.25) };
     case 'Timeout':
@@ -75,11 +83,13 @@ function randomStep(kind: ServerStepKind, random: Random): ServerStep {
 export function generateServerSteps(reach: Reach, random: Random): ServerStep[] {
   const model = new ServerModel(reach);
   const kinds = stepKindsWithin(reach);
-  return Array.from({ length: random.integer(LONGEST_SCRIPT / 2, LONGEST_SCRIPT) }, () => {
-    const step = randomStep(random.weighted(kinds.map((kind) => [weightOf(kind, model), kind] as const)), random);
-    model.next([step]);
-    return step;
-  });
+  const steps: ServerStep[] = [];
+  for (const length = random.integer(LONGEST_SCRIPT / 2, LONGEST_SCRIPT); steps.length < length; ) {
+    const choices = kinds.map((kind) => [weightOf(kind, model, steps.at(-1)), kind] as const);
+    steps.push(randomStep(random.weighted(choices), random));
+    model.next(steps.slice(-1));
+  }
+  return steps;
 }
 
 const HANDSHAKE: ServerStep[] = [{ do: 'Reset' }, { do: 'Hello' }, { do: 'Ack' }];

@@ -44,9 +44,9 @@ export class ServerModel {
   chunk = 0;
   readonly output = new OutputModel();
   /** Input that waits for its delimiter: a hello by its number, or bytes that nothing can make valid. */
-  partial: number | 'junk' | 'oversized' | undefined;
+  #partial: number | 'junk' | 'oversized' | undefined;
   /** The session in which the retained sender was issued. */
-  retained: number | undefined;
+  #retained: number | undefined;
   readonly #reach: Reach;
   #turn = newTurn();
   #batch = 0;
@@ -177,7 +177,7 @@ export class ServerModel {
         const hello = step.fullBlock ? FULL_BLOCK_HELLO : ++this.#hellos;
         send(true, hello);
         if (step.do === 'Partial') {
-          if (this.partial !== 'oversized') this.partial = this.partial === undefined ? hello : 'junk';
+          if (this.#partial !== 'oversized') this.#partial = this.#partial === undefined ? hello : 'junk';
           return;
         }
         this.#lastHello = hello;
@@ -244,16 +244,16 @@ export class ServerModel {
         return;
       default:
         send(inSession);
-        if (this.partial !== 'oversized') this.#refuse('oversized-refused');
+        if (this.#partial !== 'oversized') this.#refuse('oversized-refused');
         this.#idleBy ??= this.state === 'Idle' ? 'oversized-refused' : undefined;
-        this.partial = step.do === 'Overflow' ? 'oversized' : undefined;
+        this.#partial = step.do === 'Overflow' ? 'oversized' : undefined;
     }
   }
 
   /** A delimiter arrives, and completes whatever came before it. */
   #deliver(sent: Meaning): void {
-    const { partial } = this;
-    this.partial = undefined;
+    const partial = this.#partial;
+    this.#partial = undefined;
     if (partial === 'oversized') {
       this.#turn.quiet.push('oversized-refused');
       return;
@@ -332,10 +332,10 @@ export class ServerModel {
 
   #act(step: ServerStep): void {
     const session = this.state === 'Established' ? this.#sessions : undefined;
-    if (step.do === 'Retain') this.retained = session;
+    if (step.do === 'Retain') this.#retained = session;
     if (step.do === 'Send') this.#send(step.tag, 'sender-bound');
     if (step.do === 'SendRetained') {
-      if (this.retained === session) this.#send(step.tag, 'sender-bound');
+      if (this.#retained === session) this.#send(step.tag, 'sender-bound');
       else this.#result(sendResult('message', 'EncryptionFailed'), 'sender-bound');
     }
     if (step.do === 'Disconnect') {
