@@ -32,9 +32,20 @@ export function newEmulator(cols: number, rows: number): Terminal {
   return terminal;
 }
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: it finds escape sequences
+const REPEATS = /\x1b\[(\d{3,})[\d;:]*([LMSTIZb])/g;
+
+/** The emulator scrolls, tabs and repeats one at a time, so a count of billions would hang it. */
+function withSaneCounts(output: string, { cols, rows }: Terminal): string {
+  return output.replace(
+    REPEATS,
+    (_, count, final) => `\x1b[${Math.min(count, final === 'b' ? cols * rows : Math.max(cols, rows))}${final}`,
+  );
+}
+
 /** The public `write` waits for a timer, which costs over a millisecond each time. */
 export function writeNow(terminal: Terminal, output: string): void {
-  internalsOf(terminal).writeSync(output);
+  internalsOf(terminal).writeSync(withSaneCounts(output, terminal));
 }
 
 export function pictureOf(terminal: Terminal): ScreenPicture {

@@ -172,6 +172,16 @@ describe('a secret', () => {
     },
   );
 
+  test('in a shell line is hidden', async () => {
+    const { dir } = await judge({
+      tests: [
+        { name: 'a', command: "false --token 'Hj5Kq8Wz'" },
+        { name: 'b', run: 'DB_PASSWORD=Wz3Nb6Qq env', steps: [{ exit: 1 }] },
+      ],
+    });
+    expect(everythingFrom({ dir }).match(/Hj5Kq8|Wz3Nb6/g)).toBe(null);
+  });
+
   test('from a variable that is not set fails its step', async () => {
     expect((await failure('cat', [{ line: { env: 'NOT_SET' } }, { exit: 0 }])).message).toContain('NOT_SET is not set');
   });

@@ -35,6 +35,10 @@ describe('expect', () => {
     expect(error.reason).toBe('program exited');
   });
 
+  test('is not hung by a count of billions in an escape sequence', async () => {
+    await run(`printf 'a\\033[2000000000b\\033[2000000000S\\033[2000000000Lend'`, [{ screen: 'end' }]);
+  });
+
   test('meets its deadline while output floods in', async () => {
     expect((await failure('yes', [{ expect: 'never' }], { timeout: 0.1 })).reason).toBe('session deadline');
   });
@@ -180,6 +184,7 @@ describe('the end', () => {
     expect((await failure('true', [{ exit: 0 }], { cwd: '/no/such/folder' })).message).toContain(
       '/no/such/folder does not exist',
     );
+    expect((await failure('if then', [{ expect: 'then' }])).message).toContain('not valid shell syntax');
     await run('./missing', [{ exit: 127 }]);
   });
 

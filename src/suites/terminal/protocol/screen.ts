@@ -30,6 +30,7 @@ export class Screen {
   #rows: number;
   readonly #reply: (text: string) => void;
   #terminal: Terminal | undefined;
+  readonly #answers: string[] = [];
   #backlog = '';
   #hasEcho = false;
   #loading: Promise<unknown> | undefined;
@@ -128,11 +129,12 @@ export class Screen {
     this.#loading = undefined;
     if (!this.#terminal) {
       this.#terminal = emulator.newEmulator(this.#columns, this.#rows);
-      answerQueries(this.#terminal, this.#reply);
+      answerQueries(this.#terminal, (answer) => this.#answers.push(answer));
     }
     const backlog = this.#backlog;
     this.#backlog = '';
     if (backlog) emulator.writeNow(this.#terminal, backlog);
+    if (this.#answers.length > 0) this.#reply(this.#answers.splice(0).join(''));
     return this.#terminal;
   }
 }

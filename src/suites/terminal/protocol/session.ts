@@ -11,7 +11,9 @@ const TERMINAL_ENV = { TERM: 'xterm-256color', COLORTERM: 'truecolor' };
 /** A shorter answer, such as y, is not taken for a secret unless it is marked as one. */
 const SHORTEST_GUESSED_SECRET = 4;
 /** A program that asks and asks without reading the answers gets no more of them. */
-const MAX_UNREAD_REPLY_BYTES = 1024 * 1024;
+const MAX_UNREAD_REPLY_BYTES = 64 * 1024;
+
+const FIRST_CHARACTERS = 64;
 
 /** One program on one terminal, seen three ways: as a stream, as a screen and as a transcript. */
 export class Session {
@@ -122,7 +124,7 @@ export class Session {
     const text = this.#decoders[echo ? 'echo' : 'program'].write(bytes);
     if (text === '') return;
     this.onOutput(text, echo);
-    if (!echo && this.firstOutput.length < 16) this.firstOutput += text.slice(0, 16);
+    if (!echo && this.firstOutput.length < FIRST_CHARACTERS) this.firstOutput += text.slice(0, FIRST_CHARACTERS);
     this.lastOutputAt = performance.now();
     this.#recent = (text.length < 200 ? this.#recent + text : text).slice(-200);
     this.#transcript.add('o', text);

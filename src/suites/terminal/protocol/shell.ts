@@ -1,3 +1,5 @@
+import { secretsInArguments } from 'wireproof';
+
 const SUBSTITUTION = /\$\([^()]*\)/.source;
 const DOUBLE_QUOTED = `"(?:${SUBSTITUTION}|[^"\\\\\`$]|\\\\.|\\$(?!\\())*"`;
 /** A word with its quotes and redirections, `&&`, or any other single character. */
@@ -32,4 +34,9 @@ function startOfLastProgram(line: string): number | undefined {
 export function shellCommand(line: string): string[] {
   const start = startOfLastProgram(line);
   return ['/bin/sh', '-c', start === undefined ? line : `${line.slice(0, start)}exec ${line.slice(start)}`];
+}
+
+export function secretsInShellLine(line: string): string[] {
+  const words = line.match(TOKEN)?.map((word) => word.replace(/'([^']*)'|"([^"]*)"/g, '$1$2')) ?? [];
+  return secretsInArguments(words).filter((secret) => !secret.startsWith('$'));
 }

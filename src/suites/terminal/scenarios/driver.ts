@@ -53,6 +53,11 @@ export const TAIL_BYTES = 2048;
 /** How long a shell that has complained may take to exit. */
 const COMPLAINT_MS = 1000;
 const SHELL_COMPLAINT = /^(\/bin\/)?sh: /;
+const WHY_NOT_LAUNCHED: Record<number, string> = {
+  2: 'the line is not valid shell syntax',
+  126: 'the command could not be executed',
+  127: 'the command was not found',
+};
 
 /** Takes the steps of one script, and says how each ended. Its callers load what the steps need, and stop at a failure. */
 export class Driver {
@@ -67,7 +72,7 @@ export class Driver {
   #failed: ScriptResult['failed'];
   #screenAtFailure: ScriptResult['screen'];
   #unanswered = true;
-  #exitExpected = false;
+  #exitAsExpected = false;
 
   /** Throws an UnreachableError when the program cannot be started. */
   static async open(scope: Scope, program: Program, snapshots: Snapshots): Promise<Driver> {
@@ -163,8 +168,9 @@ export class Driver {
     if ('snapshot' in step) return matchSnapshot(step.snapshot, this.#snapshots, session, watch);
     if ('restored' in step) return matchRestored(session, watch);
     if ('exit' in step) {
-      this.#exitExpected ||= step.exit === 126 || step.exit === 127;
-      return matchExit(step.exit, session, watch);
+      const failure = await matchExit(step.exit, session, watch);
+      this.#exitAsExpected ||= !failure;
+      return failure;
     }
     if ('absent' in step) {
       const { found, search } = this.#guards.get(step) as Guard;
@@ -197,13 +203,14 @@ export class Driver {
     };
   }
 
-  /** The shell's "not found" holds the program's name, and so can satisfy an expect. */
+  /** The shell's complaint about a line quotes that line, and so can satisfy an expect. */
   async #noticeLaunchFailure(): Promise<void> {
-    const { pty, firstOutput } = this.session;
-    if (this.#exitExpected || !SHELL_COMPLAINT.test(firstOutput)) return;
+    const { session } = this;
+    const { pty } = session;
+    if (this.#exitAsExpected || !SHELL_COMPLAINT.test(session.firstOutput)) return;
     await this.#watch(COMPLAINT_MS / 1000).until('the end of the shell', () => pty.exit !== undefined);
-    if (pty.exit?.code !== 126 && pty.exit?.code !== 127) return;
-    const why = pty.exit.code === 127 ? 'the command was not found' : 'the command could not be executed';
+    const why = WHY_NOT_LAUNCHED[pty.exit?.code ?? 0];
+    if (!pty.exit || !why || (pty.exit.code === 2 && !/syntax error/i.test(session.firstOutput))) return;
     this.#failed = undefined;
     await this.#fail(LAUNCH_STEP, launchFailure(`${why}; the shell ${describeExit(pty.exit)}`));
   }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join, parse } from 'node:path';
 import { fileNamePart, isExpectedError, type Replay, type Scenario, type Scope } from 'wireproof';
 import type { Script, Test } from '../contract/test.ts';
+import { secretsInShellLine } from '../protocol/shell.ts';
 import { asciicastOf, outputOf } from '../protocol/transcript.ts';
 import { runShellLine } from './command.ts';
 import { runControl } from './control.ts';
@@ -32,6 +33,8 @@ async function play(scope: Scope, test: Test, { update, searchFrom }: RunChoices
     await scope.prompter.reportCheck({ id: test.id, text: test.question });
     return;
   }
+  const { run } = test.kind === 'script' ? test.script : test.program;
+  for (const secret of secretsInShellLine(run)) scope.secret(secret);
   const { dir, name } = parse(test.file ?? '');
   const snapshots = snapshotsIn(join(dir, `${name}.snapshots`), update);
   const subject =
