@@ -8,6 +8,8 @@ import { Badge, Code, SafeLink, verdictClass } from './parts.tsx';
 
 const asText = (text: string): string => printableLines(text).join('\n');
 
+const sameRule = (a: Basis, b: Basis): boolean => a.level === b.level && a.rule === b.rule && a.url === b.url;
+
 function Field({ label, children }: { label: string; children: ComponentChildren }): JSX.Element | null {
   return children ? (
     <>
@@ -27,10 +29,9 @@ function Rule({ basis }: { basis: Basis }): JSX.Element {
 }
 
 function FindingBody({ finding, shownFrames }: { finding: Finding; shownFrames: Set<number> }): JSX.Element {
-  const { expected, actual, evidence, frames, repeat, hint, basis } = finding;
+  const { expected, actual, evidence, frames, repeat, hint } = finding;
   return (
     <>
-      {basis && <Rule basis={basis} />}
       <dl>
         <Field label="Expected">{expected !== null && <code>{asText(valueText(expected))}</code>}</Field>
         <Field label="Actual">
@@ -63,7 +64,8 @@ function FindingBody({ finding, shownFrames }: { finding: Finding; shownFrames: 
 }
 
 export function CheckEntry({ check, shownFrames }: { check: CheckResult; shownFrames: Set<number> }): JSX.Element {
-  const { id, title, verdict, basis, findings, moreFindings, reason, groups = {}, known } = check;
+  const { id, title, verdict, findings, moreFindings, reason, groups = {}, known } = check;
+  const basis = findings[0]?.basis ?? check.basis;
   return (
     <details
       class={`check ${verdictClass(verdict)}`}
@@ -93,6 +95,7 @@ export function CheckEntry({ check, shownFrames }: { check: CheckResult; shownFr
         {findings.map((finding, index) => (
           <details class={`finding ${verdictClass(finding.verdict)}`} open={index === 0}>
             <summary>{asText(finding.message)}</summary>
+            {!sameRule(finding.basis ?? check.basis, basis) && <Rule basis={finding.basis ?? check.basis} />}
             <FindingBody finding={finding} shownFrames={shownFrames} />
           </details>
         ))}

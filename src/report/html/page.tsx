@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { JSX } from 'preact';
 import { render } from 'preact-render-to-string';
-import { printable, show } from '../../data/text.ts';
+import { isObject } from '../../data/json.ts';
+import { clip, printable } from '../../data/text.ts';
 import { VERDICTS } from '../../judge/check.ts';
 import type { Judgement } from '../../judge/judge.ts';
 import type { Report } from '../report.ts';
@@ -20,6 +21,15 @@ import { ScenarioDiagram } from './traffic.tsx';
 function policyFor(scripts: string[]): string {
   const hashes = scripts.map((text) => `'sha256-${createHash('sha256').update(text).digest('base64')}'`);
   return `default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src ${hashes.join(' ')}`;
+}
+
+function factText(value: unknown): string {
+  if (Array.isArray(value)) return value.map(factText).join(' ');
+  if (!isObject(value)) return `${value}`;
+  const entries = Object.entries(value).map(
+    ([key, item]) => `${key} ${isObject(item) ? `(${factText(item)})` : factText(item)}`,
+  );
+  return entries.join(', ');
 }
 
 function Heading({ report }: { report: Report }): JSX.Element {
@@ -59,15 +69,7 @@ function Heading({ report }: { report: Report }): JSX.Element {
             value !== undefined && (
               <div>
                 <dt>{printable(label.replace(/\B[A-Z]/g, ' $&').toLowerCase())}</dt>
-                <dd>
-                  {printable(
-                    typeof value === 'string'
-                      ? value
-                      : Array.isArray(value) && value.every((item) => typeof item === 'string')
-                        ? value.join(' ')
-                        : show(value, 400),
-                  )}
-                </dd>
+                <dd>{printable(clip(factText(value), 600))}</dd>
               </div>
             ),
         )}
