@@ -130,6 +130,19 @@ describe('subjects that misbehave in other ways', () => {
     expect([troubles(report), delayed > 5]).toEqual([[], true]);
   });
 
+  test.each([
+    ['never', 0, 'junk-signalled'],
+    ['twice', 2, 'no-stray-frames'],
+  ])('one that signals %s is still judged on the rest', async (_, count, check) => {
+    const wrap = (link) => ({
+      ...link,
+      write: (bytes) => link.write(bytes.length === 1 ? Buffer.alloc(count) : bytes),
+    });
+    const report = await judge({ link: served({ wrap }), echo: true, only: ['session/round-trip', 'session/second'] });
+    expect(troubles(report)).toEqual([check]);
+    expect(named(report, 'PASS')).toContain('request-answered');
+  });
+
   test('one that closes the stream instead of signalling fails once', async () => {
     const wrap = (link) => ({
       ...link,

@@ -22,7 +22,7 @@ import { performOn } from '../protocol/inside.ts';
 import { type Outcome, overControlChannel, playInside } from './inside-run.ts';
 import { Patience } from './patience.ts';
 import { serverScripts } from './server-scripts.ts';
-import { WireRun } from './wire-run.ts';
+import { type Habits, WireRun } from './wire-run.ts';
 
 export interface ServerSubject {
   command?: string[];
@@ -44,21 +44,23 @@ class ServerRuns {
   reach: Reach;
   readonly #subject: ServerSubject;
   readonly #links: LinkPool;
-  readonly #patience: Patience;
+  readonly #habits: Habits;
 
   constructor(setup: Scope, subject: ServerSubject) {
     this.reach = subject.adapter || subject.control ? 'inside' : subject.echo ? 'echo' : 'silent';
     this.#subject = subject;
     this.#links = new LinkPool(() => openLink(setup, subject));
-    this.#patience = new Patience(setup.timeoutMs);
+    this.#habits = { patience: new Patience(setup.timeoutMs), mute: false };
   }
 
   async play(scope: Scope, steps: readonly ServerStep[], fresh: boolean, listen = false): Promise<Outcome> {
     // A server that waits for the delimiter of an oversized frame would cost a timeout for each Overflow.
     const affordable =
-      this.#patience.timeouts > 0 && !fresh ? steps.map((step) => (step.do === 'Overflow' ? OVERSIZED : step)) : steps;
+      this.#habits.patience.timeouts > 0 && !fresh
+        ? steps.map((step) => (step.do === 'Overflow' ? OVERSIZED : step))
+        : steps;
     const outcome = await this.#play(scope, affordable, fresh, listen);
-    this.#patience.account(scope);
+    this.#habits.patience.account(scope);
     return outcome;
   }
 
@@ -72,7 +74,7 @@ class ServerRuns {
       lease.link.close();
       return outcome;
     }
-    const run = new WireRun(scope, lease.link, identity, this.reach, this.#patience);
+    const run = new WireRun(scope, lease.link, identity, this.reach, this.#habits);
     const frames: FromServer[] = [];
     if (listen) run.peer.onMessage((frame) => void frames.push(frame));
     const listenForAnswer = async (): Promise<void> => {
@@ -80,7 +82,7 @@ class ServerRuns {
         run.peer.onMessage((frame) => frame.is === 'message' && frame.id === 1 && resolve(true)),
       );
       await scope.wait('an answer to a request for device information', answer, {
-        timeoutMs: this.#patience.forOptionalAnswer,
+        timeoutMs: this.#habits.patience.forOptionalAnswer,
       });
     };
     const joined = lease.reused || (await run.join());

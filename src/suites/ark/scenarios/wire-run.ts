@@ -12,7 +12,14 @@ import { ScriptedHost } from './scripted-host.ts';
 /** Its ArkHello is for keys never used before, so all that the server owed us precedes it. */
 const FENCE: ServerStep[] = [{ do: 'ResetPair' }, { do: 'Hello' }];
 /** Ends a handshake or session, and with it the handshake's deadline. */
-const JUNK: ServerStep = { do: 'Junk', hex: 'ff' };
+const JUNK: ServerStep = { do: 'Junk', hex: '02ff' };
+
+/** What the scripts of a run learn about the server. */
+export interface Habits {
+  patience: Patience;
+  /** It was found not to signal the junk that closes a script. That fault must not fail every script again. */
+  mute: boolean;
+}
 
 type Stop = { missing: Output } | 'departed' | undefined;
 
@@ -21,15 +28,15 @@ export class WireRun {
   readonly #scope: Scope;
   readonly #host: ScriptedHost;
   readonly #reach: Reach;
-  readonly #patience: Patience;
+  readonly #habits: Habits;
   #model: ServerModel;
   #summary = newSummary();
 
-  constructor(scope: Scope, link: Link, identity: Uint8Array | undefined, reach: Reach, patience: Patience) {
+  constructor(scope: Scope, link: Link, identity: Uint8Array | undefined, reach: Reach, habits: Habits) {
     this.#scope = scope;
     this.#host = new ScriptedHost(identity, reach);
     this.#reach = reach;
-    this.#patience = patience;
+    this.#habits = habits;
     this.#model = new ServerModel(reach);
     this.peer = new Peer(scope, link, this.#host);
     this.peer.onMessage((frame) => {
@@ -42,7 +49,7 @@ export class WireRun {
   async join(): Promise<boolean> {
     this.#begin(true);
     await this.#aside([JUNK]);
-    return this.#end((await this.#fence()) !== undefined && (await this.#fallIdle()));
+    return this.#close((await this.#fence()) !== undefined);
   }
 
   /** Says whether the server is left idle. `beforeClosing` runs while the script's last state holds. */
@@ -65,7 +72,7 @@ export class WireRun {
     });
 
     const skipped = await this.#fence();
-    const idle = this.#end(skipped !== undefined && (await this.#fallIdle()));
+    const idle = await this.#close(skipped !== undefined);
     const onlySlow = typeof stop === 'object' && skipped?.[0] !== undefined && satisfies(stop.missing, skipped[0]);
     return idle && onlySlow && !patient ? this.play(steps, beforeClosing, true) : idle;
   }
@@ -77,9 +84,15 @@ export class WireRun {
     log(this.#scope, 'script', { reach: this.#reach, joining });
   }
 
-  #end(idle: boolean): boolean {
+  async #close(answering: boolean): Promise<boolean> {
+    const closing = !answering ? 'lost' : this.#habits.mute ? 'mute' : await this.#fallIdle();
     log(this.#scope, 'end of script', null);
-    return idle && this.peer.mailbox.drain().length === 0;
+    if (closing === 'mute') {
+      this.#habits.mute = true;
+      void this.peer.send(this.#host.build({ step: JUNK, live: false }));
+    }
+    this.peer.mailbox.drain();
+    return closing !== 'lost';
   }
 
   async #send({ steps, inputs }: Turn, chunk: number): Promise<void> {
@@ -98,7 +111,7 @@ export class WireRun {
     const overflows = inputs.at(-1)?.step.do === 'Overflow';
     for (const expected of frames) {
       const patient = always || overflows || expected.is === 'reply';
-      const options = patient ? { facts: { patient } } : { timeoutMs: this.#patience.milliseconds };
+      const options = patient ? { facts: { patient } } : { timeoutMs: this.#habits.patience.milliseconds };
       const frame = await this.peer.next(`the server's ${expected.is}`, undefined, { ...options, routine: true });
       if (!frame && patient) return 'departed';
       if (!frame) return { missing: expected };
@@ -122,12 +135,15 @@ export class WireRun {
     if (this.peer.end) return undefined;
     const hello = (await this.#aside(FENCE)).inputs.at(-1)?.hello;
     const answer = this.peer.next("the server's ArkHello", (frame) => frame.is === 'ArkHello' && frame.hello === hello);
-    return (await this.#patience.learnFrom(answer)) && this.peer.mailbox.drain();
+    return (await this.#habits.patience.learnFrom(answer)) && this.peer.mailbox.drain();
   }
 
-  async #fallIdle(): Promise<boolean> {
-    if (!(await this.#await(await this.#aside([JUNK]), false))) return true;
+  async #fallIdle(): Promise<'idle' | 'mute' | 'lost'> {
+    const signalled = async (patient: boolean): Promise<boolean> =>
+      !(await this.#await(await this.#aside([JUNK]), patient));
+    if (await signalled(false)) return 'idle';
     const skipped = await this.#fence();
-    return skipped?.length === 1 && !(await this.#await(await this.#aside([JUNK]), true));
+    if (skipped?.length === 0) return 'mute';
+    return skipped && (await signalled(true)) ? 'idle' : 'lost';
   }
 }
