@@ -1,6 +1,7 @@
-import { runSuite } from 'wireproof';
+import { memoryLinks, runSuite } from 'wireproof';
 import { mcpSuite } from '../../src/suites/mcp/index.ts';
 import { optionsFor } from '../../src/suites/mcp/reference/server/index.ts';
+import { serveStdio } from '../../src/suites/mcp/reference/server/stdio.ts';
 
 /** Runs the suite on the reference server, bent in these ways. */
 export const runBent = (bendings, options = {}) =>
@@ -11,3 +12,20 @@ export const troubles = (report) =>
   Object.fromEntries(
     report.checks.filter(({ findings }) => findings.length > 0).map(({ id, findings }) => [id, findings[0].message]),
   );
+
+/** Runs the suite on a reference server whose bending, made anew for each start, can end it. */
+export const runMortal = (bend, options = {}) =>
+  runSuite(mcpSuite, {
+    seed: 1,
+    timeout: 60,
+    async start() {
+      const [link, theirs] = memoryLinks();
+      const exit = () => {
+        theirs.close();
+        return false;
+      };
+      serveStdio(bend(exit), theirs);
+      return { link, stop: async () => {} };
+    },
+    ...options,
+  });

@@ -64,7 +64,7 @@ export const mcpSuite = defineSuite<McpOptions, Topics, Settings>({
   ],
   reference: {
     defects: [...serverDefects, ...namedClientDefects],
-    options: (defect, given) => referenceClientOptions(defect, given) ?? referenceServerOptions(defect),
+    options: (defect, given) => referenceClientOptions(defect, given) ?? referenceServerOptions(defect, given),
   },
   listings: {
     coverage: {

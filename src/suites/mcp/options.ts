@@ -145,6 +145,6 @@ export function serverOf(options: McpOptions & SharedOptions): NamedServer {
   return {
     subject: command ? { name: nameInCommand(command), command: shellLine(command) } : { name: 'server' },
     secrets: secretsInEnvironment(env),
-    open: () => new StdioServer(starter, options.jobs !== 1),
+    open: () => new StdioServer(starter, options.jobs !== 1, command),
   };
 }

@@ -6,6 +6,7 @@ export function sdkHabit(sdk: string, habit: string): string {
   return `${sdk} ${habit}. If the server is built on it, this comes from the SDK and not from your code.`;
 }
 
+export const PYTHON_SDK_1 = 'Version 1 of the Python SDK';
 export const TYPESCRIPT_SDK_1 = 'Version 1 of the TypeScript SDK';
 
 /** That SDK starts the text of its errors in a way that no other does. */

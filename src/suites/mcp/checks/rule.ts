@@ -60,7 +60,11 @@ function basisOf({ level, rule, source, mustSince }: Rule, revision: Revision): 
 
 function judgingFor(declared: Rule, verdict: Ruling): Judging {
   const fail: Judging['fail'] = (evidence, { path, fact, expected, actual, basis, ...fault }) => {
-    const { event, request, revision, isProvoked } = evidence;
+    const { event, request, session, isProvoked } = evidence;
+    // Streamable HTTP can carry 2024-11-05, but its rules first stand in the revision after that.
+    const isBeforeItsTransport =
+      session.transport === 'http' && evidence.revision === REVISIONS[0] && declared.id.startsWith('mcp.http.');
+    const revision = isBeforeItsTransport ? REVISIONS[1] : evidence.revision;
     const root = 'root' in evidence ? (evidence.root as JsonPath) : [];
     const marked = fact ? pointer('facts', ...fact) : path && pointer(...root, ...path);
     const isRedacted = marked && event.secrets?.some((note) => note.path === marked || note.path === `/body${marked}`);

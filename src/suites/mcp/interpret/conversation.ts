@@ -1,5 +1,5 @@
 import { type Emit, type FaultEvent, type MalformedEvent, type MessageEvent, show } from 'wireproof';
-import type { HttpFacts, MessageFacts } from '../protocol/frames.ts';
+import { type HttpFacts, type MessageFacts, mediaType } from '../protocol/frames.ts';
 import { type JsonPath, listAt, numberAt, objectAt, textAt } from '../protocol/json.ts';
 import { at, classify, ErrorCode, type Id, idKey, isId, isObject, type JsonObject } from '../protocol/jsonrpc.ts';
 import { otherRole } from '../protocol/methods.ts';
@@ -41,8 +41,6 @@ export class Conversation {
   /** The method of each answered request. The request itself would keep its frames in memory. */
   readonly #answered = new BoundedMap<string, string>();
   #badInput: BadInput | undefined;
-  /** The number of the latest request that the subject has answered. */
-  #lastAnswered = 0;
   #lastRequest: Request | undefined;
   /** How many of our next messages share one write. */
   #coalesced = 0;
@@ -89,9 +87,11 @@ export class Conversation {
   /** The body of a refusal, or of a document beside the endpoint, is a message only if it answers the request. */
   #isMessageOver(http: HttpCall, body: unknown): boolean {
     const status = http.status ?? 0;
-    if (status === 200 && http.headers.accept !== 'application/json') return http.method !== 'DELETE';
+    if (status === 200 && (http.method === 'POST' || mediaType(http.responseHeaders) === 'text/event-stream'))
+      return true;
     const id = http.request?.id;
-    return isObject(body) && (status < 300 ? isMeantAsMessage(body) : id !== undefined && body.id === id);
+    if (http.method !== 'POST' || !isObject(body)) return false;
+    return status < 300 ? isMeantAsMessage(body) : id !== undefined && body.id === id;
   }
 
   #noteRefusal(http: HttpCall, event: MessageEvent | MalformedEvent): void {
@@ -117,7 +117,8 @@ export class Conversation {
     } else if (!sent) {
       this.lastFault = event.seq;
       const text = event.kind === 'malformed' ? (event.text ?? '') : show(body, 2000);
-      this.#emit('garbage', { ...this.factAt(event), text, http });
+      const fact = this.factAt(event);
+      this.#emit('garbage', { ...fact, text, http, isProvoked: fact.isProvoked || !!http?.event.deliberate });
     } else {
       this.session.hasSpoken ||= isSubjects;
       if (http?.event === event) http.carries ??= sent;
@@ -187,7 +188,7 @@ export class Conversation {
     Object.assign(answer, this.#agree(answer));
     if (answer.event.from === 'subject') {
       this.#answered.set(idKey(request.id), request.method);
-      this.#lastAnswered = request.event.seq;
+      this.session.lastAnswered = request.event.seq;
       if (!request.event.deliberate && request.event.seq > (this.#provocation ?? 0)) this.#provocation = undefined;
     }
     if (!this.#tell(answer)) return;
@@ -239,7 +240,7 @@ export class Conversation {
   #answersNotification(sent: Sent, isSecond: boolean): boolean {
     const { session } = this;
     if (session.transport === 'http' && sent.sender === 'server')
-      return sent.http?.carries?.message.kind === 'notification';
+      return sent.http?.carries !== undefined && !sent.http.request;
     const { lastNotified } = session;
     if (!lastNotified || isSecond || sent.body.id) return false;
     // With no id to go by, the likelier of the two is the one that has waited longer.
@@ -247,7 +248,7 @@ export class Conversation {
       ({ cancellation, event, method }) => !cancellation && !event.deliberate && method !== 'subscriptions/listen',
     );
     return waiting.every(
-      ({ event }) => event.seq > lastNotified.event.seq && this.#lastAnswered < lastNotified.event.seq,
+      ({ event }) => event.seq > lastNotified.event.seq && (session.lastAnswered ?? 0) < lastNotified.event.seq,
     );
   }
 

@@ -37,7 +37,7 @@ export class HttpCalls {
 }
 
 export function emitHttp(emit: Emit<Topics>, base: Fact, call: HttpCall, facts: HttpFacts): void {
-  const fact = { ...base, event: base.event as MessageEvent, request: call.request, call, facts };
+  const fact = { ...base, isProvoked: false, event: base.event as MessageEvent, request: call.request, call, facts };
   if (facts.method !== undefined) emit('httpRequest', fact);
   if (facts.status !== undefined) emit('httpResponse', fact);
   if (facts.event) emit('httpEvent', fact);

@@ -1,4 +1,4 @@
-import { describeExit, type WaitEvent } from 'wireproof';
+import { describeExit, type LinkEnd, type WaitEvent } from 'wireproof';
 import { mediaType } from '../protocol/frames.ts';
 import { idKey, isId } from '../protocol/jsonrpc.ts';
 import { otherRole } from '../protocol/methods.ts';
@@ -26,6 +26,17 @@ function earlierOpen(session: Session, request: Request): Request[] {
   return earlier.filter(({ method }) => method !== 'subscriptions/listen');
 }
 
+function describeEnd(end: LinkEnd): string {
+  if (end.reason) return end.reason.replace(/^it /, '');
+  return end.code === undefined && !end.signal ? 'exited' : describeExit(end);
+}
+
+/** A notification gets no response, so an exit that it causes shows only at the next request. */
+function describeLastNotification({ lastNotified, lastAnswered = 0 }: Session, request: Request): string {
+  const seq = lastNotified?.event.seq ?? 0;
+  return seq > lastAnswered && seq < request.event.seq ? ` after ${lastNotified?.method}` : '';
+}
+
 function explain(session: Session, request: Request, wait: WaitEvent): Pick<Unanswered, 'why' | 'instead' | 'excuse'> {
   const { end } = session;
   const { status, responseHeaders, headers } = request.http ?? {};
@@ -35,7 +46,7 @@ function explain(session: Session, request: Request, wait: WaitEvent): Pick<Unan
     return { why: 'timeout', instead: 'nothing came before the timeout', excuse };
   }
   if (end && session.transport === 'stdio') {
-    const instead = `the ${session.subject} ${end.reason?.replace(/^it /, '') ?? describeExit(end)}`;
+    const instead = `the ${session.subject} ${describeEnd(end)}${describeLastNotification(session, request)}`;
     const isFirstLost = earlierOpen(session, request).every(
       ({ cancellation, event }) => cancellation || event.seq < (session.lastTimeout ?? 0),
     );

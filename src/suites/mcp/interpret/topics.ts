@@ -27,6 +27,8 @@ export interface Session extends ConnectionFacts {
   tools: Map<string, JsonObject>;
   /** The requests of each sender that have no response yet, by `idKey`. */
   open: Record<Role, Map<string, Request>>;
+  /** The number of the request that the subject answered last. */
+  lastAnswered?: number;
   /** The number of the last wait for a response that timed out. */
   lastTimeout?: number;
   end?: CloseEvent;

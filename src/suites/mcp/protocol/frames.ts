@@ -12,7 +12,8 @@ import {
   Splitter,
   TOO_LONG,
 } from 'wireproof';
-import { at, classify, isObject } from './jsonrpc.ts';
+import { numberAt } from './json.ts';
+import { classify, isObject } from './jsonrpc.ts';
 import type { Role } from './methods.ts';
 import type { Revision } from './revisions.ts';
 
@@ -59,7 +60,7 @@ export type MessageFacts = LexicalFacts & Partial<HttpFacts> & { invalidUtf8?: b
 export function labelOf(value: unknown): string {
   const message = classify(value);
   if (message.kind === 'request' || message.kind === 'notification') return message.method.slice(0, 80);
-  if (message.kind === 'error') return `error ${Number(at(message.error, 'code'))}`;
+  if (message.kind === 'error') return `error ${numberAt(message.error, 'code')}`;
   return message.kind === 'invalid' ? 'other JSON' : message.kind;
 }
 

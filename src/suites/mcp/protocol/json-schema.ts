@@ -13,6 +13,8 @@ export type SchemaOutcome =
 
 /** A subject's pattern or chain of references can take longer than any run, so each validation gets this long. */
 const VALIDATION_BUDGET_MS = 2000;
+/** A meta-schema's worst is to compare all pairs of a list, which is nothing at this size. */
+const SURELY_QUICK_CHARACTERS = 10_000;
 
 const OPTIONS: Options = {
   strict: false,
@@ -29,31 +31,32 @@ const OPTIONS: Options = {
 interface Dialect {
   name: string;
   uri: string;
-  create(): Ajv;
-  instance?: Ajv;
+  create(options: Options): Ajv;
+  metaSchema?: ValidateFunction;
 }
 
 const DRAFT_2020: Dialect = {
   name: '2020-12',
   uri: 'https://json-schema.org/draft/2020-12/schema',
-  create: () => new Ajv2020(OPTIONS),
+  create: (options) => new Ajv2020(options),
 };
 const DRAFT_2019: Dialect = {
   name: '2019-09',
   uri: 'https://json-schema.org/draft/2019-09/schema',
-  create: () => new Ajv2019(OPTIONS),
+  create: (options) => new Ajv2019(options),
 };
 const DRAFT_07: Dialect = {
   name: 'draft-07',
   uri: 'http://json-schema.org/draft-07/schema',
-  create: () => new Ajv(OPTIONS),
+  create: (options) => new Ajv(options),
 };
 
 const VALID: SchemaOutcome = { kind: 'valid' };
+export const TOO_SLOW: SchemaOutcome = { kind: 'undecided', reason: 'validating against the schema takes too long' };
 
-function validatorOf(dialect: Dialect): Ajv {
-  dialect.instance ??= dialect.create();
-  return dialect.instance;
+function metaSchemaOf(dialect: Dialect): ValidateFunction {
+  dialect.metaSchema ??= dialect.create(OPTIONS).getSchema(dialect.uri) as ValidateFunction;
+  return dialect.metaSchema;
 }
 
 /** Before 2025-11-25 no default dialect was named, so a schema without `$schema` may be read either way. */
@@ -72,7 +75,7 @@ function inAnyDialect(
   let outcome: SchemaOutcome | undefined;
   for (const dialect of dialectsOf(schema, revision)) {
     const next = judge(dialect);
-    if (next.kind === 'valid') return next;
+    if (next.kind === 'valid' || next === TOO_SLOW) return next;
     if (!outcome || next.kind === 'undecided') outcome = next;
   }
   return outcome ?? { kind: 'undecided', reason: `wireproof has no validator for the dialect ${schema.$schema}` };
@@ -134,58 +137,76 @@ function danglingReference(root: JsonObject): SchemaOutcome {
   return hasInnerBase ? VALID : outcome;
 }
 
+let sandbox: { work?: () => SchemaOutcome } | undefined;
+const runWork = new Script('work()');
+
+function withinBudget(work: () => SchemaOutcome): SchemaOutcome {
+  sandbox ??= createContext({});
+  sandbox.work = work;
+  try {
+    // Only a script's timeout can interrupt a regular expression.
+    return runWork.runInContext(sandbox, { timeout: VALIDATION_BUDGET_MS });
+  } catch (error) {
+    if (textAt(error, 'code') === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return TOO_SLOW;
+    return { kind: 'undecided', reason: `the schema cannot be applied: ${textAt(error, 'message')}` };
+  }
+}
+
+function judgeInDialect(schema: JsonObject, dialect: Dialect, revision: Revision): SchemaOutcome {
+  const validate = metaSchemaOf(dialect);
+  if (validate(schema)) return danglingReference(schema);
+  const errors = validate.errors ?? [];
+  const { instancePath = '', keyword } = errors[0] ?? {};
+  if (revision < '2025-11-25' && !('$schema' in schema) && /exclusiveM(in|ax)imum$/.test(instancePath)) {
+    return { kind: 'undecided', reason: 'the schema seems to be in draft-04, for which wireproof has no validator' };
+  }
+  if (instancePath.endsWith('/enum') && (keyword === 'minItems' || keyword === 'uniqueItems')) {
+    return {
+      kind: 'undecided',
+      reason: "an enum is empty or repeats a value, which draft-07's text allows and its meta-schema does not",
+    };
+  }
+  return invalid(errors, ` in JSON Schema ${dialect.name}`);
+}
+
 /** Whether a schema is valid in its own dialect, and its local references lead somewhere. */
 export function judgeSchema(schema: JsonObject, revision: Revision): SchemaOutcome {
-  const outcome = inAnyDialect(schema, revision, (dialect) => {
-    const validator = validatorOf(dialect);
-    if (validator.validate(dialect.uri, schema)) return VALID;
-    const errors = validator.errors ?? [];
-    const mayBeDraft04 = revision < '2025-11-25' && !('$schema' in schema);
-    if (mayBeDraft04 && /exclusiveM(in|ax)imum$/.test(errors[0]?.instancePath ?? '')) {
-      return { kind: 'undecided', reason: 'the schema seems to be in draft-04, for which wireproof has no validator' };
-    }
-    return invalid(errors, ` in JSON Schema ${dialect.name}`);
+  return inAnyDialect(schema, revision, (dialect) => {
+    const judge = (): SchemaOutcome => judgeInDialect(schema, dialect, revision);
+    if (JSON.stringify(schema).length < SURELY_QUICK_CHARACTERS) return judge();
+    metaSchemaOf(dialect);
+    return withinBudget(judge);
   });
-  return outcome.kind === 'valid' ? danglingReference(schema) : outcome;
+}
+
+/** Does ahead of time what the first schema would otherwise wait for. */
+export function prepareCommonDialects(): void {
+  metaSchemaOf(DRAFT_07);
+  metaSchemaOf(DRAFT_2020);
 }
 
 const compiled = new WeakMap<JsonObject, Map<Dialect, ValidateFunction>>();
-const overBudget = new WeakSet<JsonObject>();
 
 function compile(schema: JsonObject, dialect: Dialect): ValidateFunction {
   const known = compiled.get(schema) ?? new Map<Dialect, ValidateFunction>();
   compiled.set(schema, known);
   // Ajv keeps all that it compiles, so each schema has an Ajv of its own, which is collected with it.
   const validate =
-    known.get(dialect) ?? dialect.create().compile({ ...schema, $schema: undefined, $async: undefined } as JsonObject);
+    known.get(dialect) ??
+    dialect
+      .create({ ...OPTIONS, meta: false })
+      .compile({ ...schema, $schema: undefined, $async: undefined } as JsonObject);
   known.set(dialect, validate);
   return validate;
 }
 
-let sandbox: { work?: () => SchemaOutcome } | undefined;
-const runWork = new Script('work()');
-
 /** Whether a value conforms to a subject's schema. */
 export function judgeInstance(schema: JsonObject, value: unknown, revision: Revision): SchemaOutcome {
-  const tooSlow: SchemaOutcome = { kind: 'undecided', reason: 'validating against the schema takes too long' };
-  if (overBudget.has(schema)) return tooSlow;
   if (judgeSchema(schema, revision).kind === 'invalid') return { kind: 'undecided', reason: 'the schema is invalid' };
-  return inAnyDialect(schema, revision, (dialect) => {
-    if (overBudget.has(schema)) return tooSlow;
-    sandbox ??= createContext({});
-    sandbox.work = () => {
+  return inAnyDialect(schema, revision, (dialect) =>
+    withinBudget(() => {
       const validate = compile(schema, dialect);
       return validate(value) ? VALID : invalid(validate.errors ?? []);
-    };
-    try {
-      // Only a script's timeout can interrupt a regular expression.
-      return runWork.runInContext(sandbox, { timeout: VALIDATION_BUDGET_MS });
-    } catch (error) {
-      if (textAt(error, 'code') !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') {
-        return { kind: 'undecided', reason: `the schema cannot be applied: ${textAt(error, 'message')}` };
-      }
-      overBudget.add(schema);
-      return tooSlow;
-    }
-  });
+    }),
+  );
 }

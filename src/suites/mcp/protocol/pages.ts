@@ -1,4 +1,4 @@
-import { listAt } from './json.ts';
+import { listAt, textAt } from './json.ts';
 import { at } from './jsonrpc.ts';
 import { LISTS } from './methods.ts';
 
@@ -14,8 +14,8 @@ export function itemsOf(method: ListMethod, page: unknown): unknown[] {
   return listAt(page, LISTS[method].field);
 }
 
-export function keysOf(method: ListMethod, items: unknown[]): unknown[] {
-  return items.map((item) => at(item, LISTS[method].key));
+export function keysOf(method: ListMethod, items: unknown[]): string[] {
+  return items.flatMap((item) => textAt(item, LISTS[method].key) ?? []);
 }
 
 /** A page that comes twice has the same signature. The cursor alone cannot tell, as a server may keep the place itself. */

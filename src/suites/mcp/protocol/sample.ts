@@ -61,7 +61,7 @@ export function sampleOf(root: unknown, wanted: (property: unknown) => boolean =
     ]);
     for (const [name, property] of entriesAt(schema, 'properties')) {
       if (!isObject(property)) continue;
-      const isWait = NAMES_A_WAIT.test(name) && /^(number|integer)$/.test(String(typeOf(property)));
+      const isWait = NAMES_A_WAIT.test(name) && (typeOf(property) === 'number' || typeOf(property) === 'integer');
       if (isWait && !property.enum && !('const' in property)) entries.push([name, numberNear(BRIEF, property)]);
       else if (!required.has(name) && wanted(property)) entries.push([name, sample(property, depth + 1)]);
     }

@@ -22,7 +22,8 @@ function members(names: (string | undefined)[], concerns: (sent: Sent) => boolea
     });
 }
 
-const isMeantAsNotification = ({ body }: Sent): boolean => `${body.method}`.startsWith('notifications/');
+const isMeantAsNotification = ({ body }: Sent): boolean =>
+  typeof body.method === 'string' && body.method.startsWith('notifications/');
 
 export const envelopeChecks: McpCheck[] = [
   defineRule({

@@ -6,6 +6,7 @@ import type { Unanswered } from '../../interpret/topics.ts';
 import { ErrorCode, idKey, isId } from '../../protocol/jsonrpc.ts';
 import { ABSENT } from '../../protocol/probes.ts';
 import { eraOf } from '../../protocol/revisions.ts';
+import { PYTHON_SDK_1, sdkHabit } from '../hints.ts';
 import { expectError, nameOf } from '../outcome.ts';
 import { defineRule, JSON_RPC, type McpCheck, perSession } from '../rule.ts';
 
@@ -161,7 +162,11 @@ export const pairingChecks: McpCheck[] = [
         // To claim success for a call that cannot have run is worse than a wrong code.
         const rule = 'A call that fails is answered with an error.';
         const basis = answer.result && ({ level: 'MUST', rule, url: `${JSON_RPC}#response_object` } as const);
-        expectError(verdict, answer, 'A method that does not exist', [ErrorCode.methodNotFound], { basis });
+        const hint =
+          answer.code === ErrorCode.invalidParams
+            ? sdkHabit(PYTHON_SDK_1, 'reports an unknown method as invalid params')
+            : undefined;
+        expectError(verdict, answer, 'A method that does not exist', [ErrorCode.methodNotFound], { basis, hint });
       }),
   }),
 ];

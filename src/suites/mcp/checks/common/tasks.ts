@@ -1,5 +1,5 @@
 /** The tasks of 2025-11-25, as their receiver must keep them. Either side can be the receiver. */
-import { shapeFaults } from 'wireproof';
+import { shapeFaults, show } from 'wireproof';
 import { BoundedMap } from '../../interpret/bounded.ts';
 import type { Answer, Listing, Part } from '../../interpret/topics.ts';
 import { textAt } from '../../protocol/json.ts';
@@ -100,7 +100,7 @@ export const taskChecks: McpCheck[] = [
         // Only what was asked after the end was seen is sure to be newer than it.
         if (!end || (task.request?.event.seq ?? 0) < end.seq) return;
         verdict.expect(status === end.status, task, () => ({
-          message: `A task went from ${end.status} to ${status}.`,
+          message: `A task went from ${end.status} to ${show(status)}.`,
           expected: end.status,
           ...statusFault(task),
         }));
@@ -151,7 +151,7 @@ export const taskChecks: McpCheck[] = [
         const { request, value } = task;
         if (isCreation(task)) tasks(task).set(value.taskId, { method: request?.method ?? '', collectedAt: Infinity });
         if ((request?.event.seq ?? 0) < (tasks(task).get(value.taskId)?.collectedAt ?? Infinity)) return;
-        const message = `tasks/result was answered while the task was still ${value.status}.`;
+        const message = `tasks/result was answered while the task was still ${show(value.status)}.`;
         verdict.expect(isTerminal(value.status), task, () => ({
           message,
           expected: 'a terminal status',
@@ -240,12 +240,16 @@ export const taskChecks: McpCheck[] = [
         if (!listing || (found.get(taskId) ?? 0) > (listing.pages[0]?.request.event.seq ?? 0)) return;
         const actual = keysOf('tasks/list', listing.items);
         const message = 'A task that tasks/get finds is missing from tasks/list.';
-        verdict.expect(actual.includes(taskId), listing, () => ({
-          message,
-          expected: taskId,
-          actual,
-          path: ['result', 'tasks'],
-        }));
+        verdict.expect(
+          actual.some((id) => id === taskId),
+          listing,
+          () => ({
+            message,
+            expected: taskId,
+            actual,
+            path: ['result', 'tasks'],
+          }),
+        );
       });
     },
   }),
@@ -263,7 +267,7 @@ export const taskChecks: McpCheck[] = [
           at(request.params, 'taskId') === ABSENT.id
         )
           return;
-        const message = `tasks/cancel succeeded, but the task is ${value.status}.`;
+        const message = `tasks/cancel succeeded, but the task is ${show(value.status)}.`;
         verdict.expect(value.status === 'cancelled', task, () => ({
           message,
           expected: 'cancelled',

@@ -6,6 +6,7 @@ import { numberAt, textAt } from '../../protocol/json.ts';
 import { at, ErrorCode, idKey, isId } from '../../protocol/jsonrpc.ts';
 import { declares, methodOf } from '../../protocol/methods.ts';
 import { eraOf, REVISIONS } from '../../protocol/revisions.ts';
+import { PYTHON_SDK_1, sdkHabit } from '../hints.ts';
 import { nameOf, needsCalls, outcomeOf } from '../outcome.ts';
 import { defineRule, LEGACY, type McpCheck, MODERN, perSession } from '../rule.ts';
 import { isTerminal } from './tasks.ts';
@@ -175,6 +176,10 @@ export const utilityChecks: McpCheck[] = [
           expected: `no ${method}`,
           actual: method,
           path: ['method'],
+          hint:
+            method === 'notifications/message' && sent.isProvoked
+              ? sdkHabit(PYTHON_SDK_1, 'reports input that it cannot read with a log message')
+              : undefined,
           // The page on logging says MUST in every revision.
           basis: method === 'notifications/message' && !sent.isProvoked ? { level: 'MUST' } : undefined,
         }));

@@ -298,7 +298,8 @@ export const askingChecks: McpCheck[] = [
       onForm(on, (input, fields) => {
         const [actual] =
           fields.find(
-            ([name, field]) => at(field, 'type') === 'string' && SOUNDS_SECRET.test(`${name} ${at(field, 'title')}`),
+            ([name, field]) =>
+              at(field, 'type') === 'string' && SOUNDS_SECRET.test(`${name} ${textAt(field, 'title')}`),
           ) ?? [];
         verdict.expect(actual === undefined, input, () => ({
           message: `A form asks for ${actual}, which sounds like a secret.`,

@@ -22,9 +22,11 @@ function reactionsTo(breach: string, judge: (input: BadInput, verdict: Judging) 
   };
 }
 
-function reactionOf({ reaction, http }: BadInput): string {
+function reactionOf({ reaction, http, session }: BadInput): string {
   const code = numberAt(reaction?.body, 'error', 'code');
-  if ((http?.status ?? 0) >= 500) return `HTTP ${http?.status}`;
+  const status = http?.status ?? 0;
+  // Over Streamable HTTP, 202 says that the input was taken for a notification.
+  if (status >= 500 || (status === 202 && session.transport === 'http')) return `HTTP ${status}`;
   if (!reaction) return 'no reply';
   return code === undefined ? 'a result' : `error ${code}`;
 }

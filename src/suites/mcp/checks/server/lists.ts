@@ -14,7 +14,7 @@ import { type McpCheck, MODERN, serverRule } from '../rule.ts';
 
 const PAGINATION = 'server/utilities/pagination';
 
-const namesIn = ({ method, items }: Listing): string[] => keysOf(method, items).map(String);
+const namesIn = ({ method, items }: Listing): string[] => keysOf(method, items);
 const sameList = (a: string[], b: string[]): boolean =>
   a.length === b.length && a.every((name, index) => name === b[index]);
 const sameSet = (a: string[], b: string[]): boolean => sameList(a.toSorted(), b.toSorted());
@@ -25,9 +25,6 @@ function onToolNames(on: On<Topics>, handler: (listing: Listing, names: string[]
     (listing) => listing.method === 'tools/list' && listing.ending === 'complete' && handler(listing, namesIn(listing)),
   );
 }
-
-/** A server with resources need not have templates. */
-const MAY_BE_ABSENT = ['resources/templates/list'];
 
 function isPlain({ request, revision }: Answer): boolean {
   const { params, event } = request;
@@ -55,14 +52,15 @@ export const listChecks: McpCheck[] = [
         if (answer.result) return verdict.pass();
         // A tool may be gone or need a task by now, and both are reported with this code.
         if ((code !== ErrorCode.methodNotFound && !mustSucceed) || (method === 'tools/call' && session.passive)) return;
-        if (MAY_BE_ABSENT.includes(method) && code === ErrorCode.methodNotFound) return;
+        // No rule says that a server with resources has templates, but clients and gateways ask for them and give up.
+        // An error of another code may come from the server's surroundings, such as a service that it cannot reach.
+        const isCertain = code === ErrorCode.methodNotFound && method !== 'resources/templates/list';
         verdict.fail(answer, {
           message: `The server declares the capability ${path.join('.')}, but ${method} got ${outcomeOf(answer)}.`,
           expected: 'a result',
           actual: answer.body.error,
           path: ['error'],
-          // Any other error may come from the server's surroundings, such as a service that it cannot reach.
-          basis: code === ErrorCode.methodNotFound ? undefined : { level: 'ROBUSTNESS' },
+          basis: isCertain ? undefined : { level: 'SHOULD' },
         });
       }),
   }),
@@ -129,9 +127,7 @@ export const listChecks: McpCheck[] = [
           at(params, 'cursor') !== at(first.request.params, 'cursor')
         )
           return;
-        const [expected, actual] = [first, answer].map(({ result }) =>
-          keysOf(method, itemsOf(method, result)).map(String),
-        );
+        const [expected, actual] = [first, answer].map(({ result }) => keysOf(method, itemsOf(method, result)));
         const where = first.session === answer.session ? 'a second time' : 'on another connection';
         const message = `Used ${where}, a cursor of ${method} got ${answer.result ? 'another page' : outcomeOf(answer)}.`;
         verdict.expect(sameSet(expected ?? [], actual ?? []), answer, () => ({ message, expected, actual }));
@@ -139,7 +135,10 @@ export const listChecks: McpCheck[] = [
       on('listing', ({ method, pages: [, second], ending }) => {
         if (second && ending === 'complete' && method !== 'tasks/list') seconds.set(method, second);
       });
-      on('heard', ({ body }) => at(body, 'params', 'cursor') === undefined && seconds.delete(`${body.method}`));
+      on(
+        'heard',
+        ({ body }) => at(body, 'params', 'cursor') === undefined && seconds.delete(textAt(body, 'method') ?? ''),
+      );
       on('notification', ({ method }) => method.endsWith('/list_changed') && seconds.clear());
     },
   }),

@@ -1,14 +1,14 @@
-import { type On, show } from 'wireproof';
+import { type On, pointer, show } from 'wireproof';
 import { BoundedMap } from '../../interpret/bounded.ts';
 import type { Answer, Topics } from '../../interpret/topics.ts';
 import { invalidMarks } from '../../protocol/header-marks.ts';
 import { headerParameters } from '../../protocol/headers.ts';
 import { listAt, objectAt, textAt } from '../../protocol/json.ts';
-import { judgeInstance, judgeSchema } from '../../protocol/json-schema.ts';
+import { judgeInstance, judgeSchema, type SchemaOutcome, TOO_SLOW } from '../../protocol/json-schema.ts';
 import { at, ErrorCode, type JsonObject } from '../../protocol/jsonrpc.ts';
 import { keysOf } from '../../protocol/pages.ts';
 import { ABSENT, Breach } from '../../protocol/probes.ts';
-import { judgeResult, resultsOf } from '../common/shapes.ts';
+import { judgeResult, resultFaults, resultsOf } from '../common/shapes.ts';
 import { isFromTypeScriptSdk1, sdkHabit, TYPESCRIPT_SDK_1 } from '../hints.ts';
 import { HOW_TO_CALL, nameOf, needsCalls, onBreach, outcomeOf } from '../outcome.ts';
 import { type McpCheck, MODERN, type Rule, serverRule } from '../rule.ts';
@@ -19,17 +19,22 @@ function schemaRule(field: 'inputSchema' | 'outputSchema'): Rule['watch'] {
   return (on, verdict) => {
     // A list is read several times in a run, and its schemas are often alike.
     const valid = new BoundedMap<string, true>();
+    const patiently = withinPatience();
     on('tool', (tool) => {
       const schema = objectAt(tool.value, field);
       if (!schema) return;
       const key = tool.revision + JSON.stringify(schema);
-      const outcome = valid.has(key) ? undefined : judgeSchema(schema, tool.revision);
+      const outcome = valid.has(key) ? undefined : patiently(() => judgeSchema(schema, tool.revision));
       if (outcome?.kind === 'undecided') return verdict.skip(`A schema was not judged: ${outcome.reason}.`);
       if (outcome?.kind !== 'invalid') {
         if (key.length < 2000) valid.set(key, true);
         return verdict.pass();
       }
       const { path, problem } = outcome;
+      const inResult = pointer(...tool.place.slice(1), field, ...path);
+      const { response } = tool.request ?? {};
+      const isShapeFault = response && resultFaults(response)?.some((fault) => fault.path === inResult);
+      if (isShapeFault) return;
       verdict.fail(tool, {
         message: `The ${field} of ${toolName(tool.value)} is no valid JSON Schema: /${path.join('/')} ${problem}.`,
         expected: 'a valid JSON Schema',
@@ -40,17 +45,28 @@ function schemaRule(field: 'inputSchema' | 'outputSchema'): Rule['watch'] {
   };
 }
 
-/** Sees each finished call that did not fail, with the tool's definition. */
-function onSuccess(
+/** Sees each finished call, with the tool's definition. */
+function onResult(
   on: On<Topics>,
   handler: (answer: Answer, result: JsonObject, tool: JsonObject | undefined) => void,
 ): void {
   on('answer', (answer) => {
     const { request, result, session } = answer;
-    if (request.method !== 'tools/call' || !result || request.event.deliberate || !Array.isArray(result.content))
-      return;
-    if (result.isError !== true) handler(answer, result, session.tools.get(textAt(request.params, 'name') ?? ''));
+    if (request.method !== 'tools/call' || !result || !Array.isArray(result.content)) return;
+    handler(answer, result, session.tools.get(textAt(request.params, 'name') ?? ''));
   });
+}
+
+/** Each schema that is too slow costs its whole budget, so after this many a scenario judges no more. */
+const MOST_SLOW_SCHEMAS = 2;
+
+function withinPatience(): (judge: () => SchemaOutcome) => SchemaOutcome {
+  let slow = 0;
+  return (judge) => {
+    const outcome = slow < MOST_SLOW_SCHEMAS ? judge() : TOO_SLOW;
+    if (outcome === TOO_SLOW) slow++;
+    return outcome;
+  };
 }
 
 export const SOUNDS_SECRET =
@@ -127,9 +143,7 @@ export const toolChecks: McpCheck[] = [
       on('listing', (listing) => {
         if (listing.method !== 'tools/list' || listing.ending !== 'complete' || listing.items.length === 0) return;
         const seen = new Set<unknown>();
-        const twice = keysOf(listing.method, listing.items).find(
-          (name) => typeof name === 'string' && seen.size === seen.add(name).size,
-        );
+        const twice = keysOf(listing.method, listing.items).find((name) => seen.size === seen.add(name).size);
         const message = `The tool ${show(twice, 80)} is listed twice.`;
         verdict.expect(twice === undefined, listing, () => ({ message, expected: 'each name once', actual: twice }));
       }),
@@ -147,16 +161,17 @@ export const toolChecks: McpCheck[] = [
         'tool',
         ({ value }) => value.outputSchema && verdict.skip(`No tool with an outputSchema gave a result. ${HOW_TO_CALL}`),
       );
-      onSuccess(on, (answer, { structuredContent }, tool) => {
+      const patiently = withinPatience();
+      onResult(on, (answer, { structuredContent, isError }, tool) => {
         const schema = objectAt(tool, 'outputSchema');
-        if (!tool || !schema) return;
+        if (!tool || !schema || (isError && structuredContent === undefined)) return;
         const path = ['result', 'structuredContent'];
         const subject = `The output of ${toolName(tool)}`;
         if (structuredContent === undefined) {
           const message = `${subject} has no structuredContent, though it has an outputSchema.`;
           return verdict.fail(answer, { message, expected: 'structuredContent', actual: 'none', path });
         }
-        const outcome = judgeInstance(schema, structuredContent, answer.revision);
+        const outcome = patiently(() => judgeInstance(schema, structuredContent, answer.revision));
         if (outcome.kind === 'valid') verdict.pass();
         else if (outcome.kind === 'undecided') verdict.skip(`An output was not judged: ${outcome.reason}.`);
         else if (answer.event.secrets) verdict.skip('An output held a secret, so it was redacted.');
@@ -167,6 +182,8 @@ export const toolChecks: McpCheck[] = [
             expected: outcome.problem,
             actual: at(structuredContent, ...outcome.path),
             path: [...path, ...outcome.path],
+            // No rule says whether the schema binds a failed call, but some clients validate that too.
+            basis: isError ? { level: 'SHOULD' } : undefined,
           });
         }
       });
@@ -181,7 +198,7 @@ export const toolChecks: McpCheck[] = [
     since: '2025-06-18',
     // The specification's own examples put prose into that block, so any text will do.
     watch: (on, verdict) =>
-      onSuccess(on, (answer, result) => {
+      onResult(on, (answer, result) => {
         if (result.structuredContent === undefined) return;
         verdict.expect(
           listAt(result, 'content').some((block) => at(block, 'type') === 'text'),

@@ -43,7 +43,8 @@ export async function serveStateless(exchange: Exchange): Promise<void> {
   await connection.receive(request.body, (output) => {
     if (response.headersSent || at(output, 'method')) exchange.emit({ data: textOf(output) });
     else exchange.reply(statusOf(output), output);
-    if (defect.quirk === 'closes-streams-early' && at(message, 'method') === 'subscriptions/listen') response.end();
+    if (defect.quirk === 'closes-streams-early' && at(message, 'method') === 'subscriptions/listen')
+      queueMicrotask(() => response.end());
   });
   if (response.headersSent) exchange.endStream();
   else exchange.reply(202);

@@ -56,6 +56,8 @@ export class Client {
   wasAskedForMore = false;
   readonly #pending = new Map<string, (response: JsonObject) => void>();
   readonly #watchers = new Set<(notification: JsonObject) => void>();
+  /** Our latest request broke the protocol on purpose. */
+  hasJustBreached = false;
   #count = 0;
   #isPingIgnored = false;
   #isStuck = false;
@@ -119,6 +121,7 @@ export class Client {
     asking: Asking = {},
   ): [JsonObject, Delivery, (passage: Passage) => Pending] {
     const id = asking.id ?? ++this.#count;
+    this.hasJustBreached = asking.deliberate !== undefined;
     const standing = {
       [META.protocolVersion]: this.revision,
       [META.clientCapabilities]: this.capabilities,
@@ -265,6 +268,7 @@ export class Client {
     const { id, method } = message;
     this.hasHeard ||= 'jsonrpc' in message;
     if (method === undefined) {
+      if (!isId(id)) return;
       this.#pending.get(`${id}`)?.(message);
       this.#pending.delete(`${id}`);
     } else if (isId(id)) {

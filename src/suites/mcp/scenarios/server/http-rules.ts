@@ -65,6 +65,7 @@ export async function breakSessionRules(client: Client): Promise<void> {
   const ending = await http.endSession();
   if (ending && ending.status < 300)
     await post(client, http, { headers: { 'mcp-session-id': sessionId }, deliberate: Breach.endedSession });
+  await http.close();
 }
 
 async function breakMirror(

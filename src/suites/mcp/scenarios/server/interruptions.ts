@@ -9,17 +9,27 @@ import { askingFor, type Call, paramsOf } from './tools.ts';
 
 const MOST_ASKING_TOOLS = 5;
 
-/** Starts a call and waits for its first progress, which shows that it is under way. Undefined if it ended first. */
+/** A call without progress is interrupted if it takes long enough to be caught running, and not too long to repeat. */
+const SLOW_MS = { least: 150, most: 3000 };
+
+/** Starts a call and waits for its first progress, or for a later request's response. Undefined if it ended first. */
 async function underWay(client: Client, call: Call, progressToken: string): Promise<Pending | undefined> {
   const progress = client.notified(progressToken, 'params', 'progressToken');
   const pending = client.start('tools/call', paramsOf(call), askingFor(call, { meta: { progressToken } }));
   const first = Promise.race([progress, pending.arrival]);
-  const came = await client.scope.wait('progress', first, { conn: client.channel.conn });
-  return came && !pending.response ? pending : undefined;
+  if (!call.reportsProgress) await client.barrier();
+  else if (!(await client.scope.wait('progress', first, { conn: client.channel.conn }))) return undefined;
+  return pending.response ? undefined : pending;
 }
 
 function slowCall(calls: Call[]): Call | undefined {
-  return calls.find(({ reportsProgress, isAnswered }) => reportsProgress && isAnswered);
+  const answered = calls.filter(({ isAnswered, inputRequired }) => isAnswered && !inputRequired);
+  const [slowest] = answered.toSorted((a, b) => (b.tookMs ?? 0) - (a.tookMs ?? 0));
+  const { tookMs = 0 } = slowest ?? {};
+  return (
+    answered.find((call) => call.reportsProgress) ??
+    (tookMs > SLOW_MS.least && tookMs < SLOW_MS.most ? slowest : undefined)
+  );
 }
 
 export async function cancelMidway(client: Client, calls: Call[]): Promise<void> {

@@ -20,6 +20,8 @@ export type Opening = Omit<ConnectionFacts, 'subject' | 'transport'>;
 export interface Server {
   /** Whether a second connection may be opened while one is open. */
   readonly allowsOverlap: boolean;
+  /** Its first start may install it, and two installs at once can spoil each other. */
+  readonly mayInstall?: boolean;
   readonly transport: Transport;
   open(scope: Scope, opening?: Opening): Promise<Channel>;
   /** Called when a connection ended before the server spoke. Says whether another try could go better. */
@@ -42,6 +44,8 @@ export function programStarter(options: Launch): Starter {
   };
 }
 
+const INSTALLER = /(^|[\\/])(npx|npm|pnpm|pnpx|yarn|bunx|deno|uvx?|pipx|docker|podman|dnx|dotnet|go|cargo)(\.\w+)?$/;
+
 /** A program that is started anew for each connection. */
 export class StdioServer implements Server {
   readonly transport = 'stdio';
@@ -50,7 +54,10 @@ export class StdioServer implements Server {
   readonly #alone = new WeakSet<Channel>();
   allowsOverlap: boolean;
 
-  constructor(start: Starter, allowsOverlap: boolean) {
+  readonly mayInstall: boolean;
+
+  constructor(start: Starter, allowsOverlap: boolean, command: readonly string[] = []) {
+    this.mayInstall = command.slice(0, 3).some((word) => INSTALLER.test(word));
     this.#start = start;
     this.allowsOverlap = allowsOverlap;
   }

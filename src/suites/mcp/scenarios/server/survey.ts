@@ -85,7 +85,7 @@ async function handshake(scope: Scope, server: Server, revision: Revision, openi
 }
 
 async function probeAndHandshake(scope: Scope, server: Server): Promise<Survey & { plain?: Handshake }> {
-  let probing = server.allowsOverlap ? startProbe(scope, server) : undefined;
+  let probing = server.allowsOverlap && !server.mayInstall ? startProbe(scope, server) : undefined;
   if (probing && !(server instanceof HttpServer)) {
     const early = await scope.wait('the probe', probing.found, {
       timeoutMs: Math.min(HEAD_START_MS, scope.timeoutMs / 4),

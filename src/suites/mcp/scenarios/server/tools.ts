@@ -26,6 +26,7 @@ export interface Call {
   logs?: boolean;
   inputRequired?: JsonObject;
   isAnswered?: boolean;
+  tookMs?: number;
 }
 
 export const MOST_TOOLS_CALLED = 200;
@@ -119,8 +120,10 @@ export async function callEach(client: Client, calls: Call[]): Promise<void> {
   await inGroups(client, calls, async (call, index) => {
     const asking = askingFor(call, { meta: { progressToken: `call-${index}`, [META.logLevel]: logLevel } });
     running.add(call);
+    const began = performance.now();
     const response = await client.settle(client.start('tools/call', paramsOf(call), asking));
     running.delete(call);
+    call.tookMs = performance.now() - began;
     call.isAnswered = response !== undefined;
     if (at(response, 'result', 'resultType') !== 'input_required') return;
     call.inputRequired = objectAt(response, 'result') ?? {};

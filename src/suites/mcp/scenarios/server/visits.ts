@@ -47,7 +47,12 @@ async function inTurn(
       client = scope.abandoned || restarts++ === MOST_RESTARTS ? undefined : await reconnect();
     }
     const current = client;
-    if (current) await unlessGone(() => part(current));
+    if (!current) return;
+    await unlessGone(async () => {
+      await part(current);
+      // So that what the next part suffers is not put down to this one's breach, nor the other way round.
+      if (current.hasJustBreached) await current.barrier();
+    });
   }
   await client?.channel.close();
 }
