@@ -10,11 +10,19 @@ import { loadSuite } from './suites.ts';
 
 const DEFECT_FLAG: Flag = { flag: '--defect <name>', description: 'give the reference subject this defect' };
 
+// A wrapper such as npm or timeout passes on the signal that the terminal has already sent us.
+const SAME_SIGNAL_MS = 1000;
+
 /** The first Ctrl-C ends the run with a report. The second does not wait for that. */
 function interruptions(): AbortSignal {
   const controller = new AbortController();
+  let firstAt: number | undefined;
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
-    process.on(name, () => (controller.signal.aborted ? process.exit(1) : controller.abort()));
+    process.on(name, () => {
+      firstAt ??= performance.now();
+      if (performance.now() - firstAt > SAME_SIGNAL_MS) process.exit(1);
+      controller.abort();
+    });
   }
   process.on('uncaughtException', (error) => {
     // A wait that nobody was awaiting any more is stopped with its scenario, and that is no fault.

@@ -132,7 +132,9 @@ describe('a hostile subject, under a 256 MB heap', () => {
     const PID_FILE = join(scratch(), 'pids');
     const running = startCounter(['--timeout', '600'], ['stubborn'], { env: { PID_FILE } });
     await until(() => pidsIn(PID_FILE).length >= 2);
+    // Twice, as under a wrapper that passes signals on.
     running.child.kill('SIGINT');
+    running.child.kill('SIGTERM');
     const run = await running.done;
     expect(run.status).toBe(1);
     expect(idsWith(run.report, 'PASS', 'FAIL', 'TOOL_ERROR')).toEqual([]);

@@ -31,35 +31,33 @@ function Rule({ basis }: { basis: Basis }): JSX.Element {
 function FindingBody({ finding, shownFrames }: { finding: Finding; shownFrames: Set<number> }): JSX.Element {
   const { expected, actual, evidence, frames, repeat, hint } = finding;
   return (
-    <>
-      <dl>
-        <Field label="Expected">{expected !== null && <code>{asText(valueText(expected))}</code>}</Field>
-        <Field label="Actual">
-          {(expected !== null || actual !== null) && <code>{asText(valueText(actual)) || '""'}</code>}
-        </Field>
-        <Field label="Scenario">{printable(placeOf(finding))}</Field>
-        <Field label="Frames">
-          {frames.length > 0 &&
-            frames.map((seq) =>
-              shownFrames.has(seq) ? (
-                <a class="frame" href={`#frame-${seq}`}>{`#${seq}`}</a>
-              ) : (
-                <span class="frame">{`#${seq}`}</span>
-              ),
-            )}
-        </Field>
-        <Field label="Evidence">
-          {evidence && (
-            <>
-              <span class="quiet">{frameTitle(evidence)}</span>
-              <Code snippet={evidence} />
-            </>
+    <dl>
+      <Field label="Expected">{expected !== null && <code>{asText(valueText(expected))}</code>}</Field>
+      <Field label="Actual">
+        {(expected !== null || actual !== null) && <code>{asText(valueText(actual)) || '""'}</code>}
+      </Field>
+      <Field label="Scenario">{printable(placeOf(finding))}</Field>
+      <Field label="Frames">
+        {frames.length > 0 &&
+          frames.map((seq) =>
+            shownFrames.has(seq) ? (
+              <a class="frame" href={`#frame-${seq}`}>{`#${seq}`}</a>
+            ) : (
+              <span class="frame">{`#${seq}`}</span>
+            ),
           )}
-        </Field>
-        <Field label="Hint">{hint && asText(hint)}</Field>
-        <Field label="Repeat">{repeat && <code class="command">{printable(repeat)}</code>}</Field>
-      </dl>
-    </>
+      </Field>
+      <Field label="Evidence">
+        {evidence && (
+          <>
+            <span class="quiet">{frameTitle(evidence)}</span>
+            <Code snippet={evidence} />
+          </>
+        )}
+      </Field>
+      <Field label="Hint">{hint && asText(hint)}</Field>
+      <Field label="Repeat">{repeat && <code class="command">{printable(repeat)}</code>}</Field>
+    </dl>
   );
 }
 
