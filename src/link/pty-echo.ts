@@ -96,6 +96,7 @@ export class EchoTracker {
 
   /** Stops waiting for echo that will not come. */
   forget(): void {
+    this.stopHolding();
     this.#expected = [];
     this.#overdue = false;
     this.read(NOTHING);

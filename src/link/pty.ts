@@ -248,8 +248,10 @@ export class Pty {
     const after = steady ? before : this.settings();
     this.#typedUnder = before;
     this.#typedAt = performance.now();
-    this.#echo.typed(sent, before.echo ? before : after);
-    if (after !== before) {
+    // A program that has read our input and then turned echo on, as a REPL does to evaluate, got it without echo.
+    const echoedUnder = before.echo || !after.echo || this.#device.unreadInput() === 0 ? before : after;
+    this.#echo.typed(sent, echoedUnder);
+    if (after !== before && echoedUnder.echo) {
       queueMicrotask(() => {
         this.#giveUpOnEcho();
         this.#pump();
@@ -263,7 +265,6 @@ export class Pty {
   #giveUpOnEcho(): void {
     this.#device.settleInput();
     this.drain();
-    this.#echo.stopHolding();
     this.#echo.forget();
   }
 
