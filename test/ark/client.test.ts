@@ -18,7 +18,8 @@ const reference = (options) => (link) => host(link, { echo: true, trust: trustSe
 
 /** Connects once and sends a message of its own. After any failure does what `then` says. */
 const oneShot = (then) => async (link) => {
-  const client = new ReferenceClient(streamOver(link), { trust: trustSelfSigned });
+  const stream = streamOver(link);
+  const client = new ReferenceClient(stream, { trust: trustSelfSigned });
   try {
     await client.connect();
     await client.send(Buffer.from('0000000000000001', 'hex'));
@@ -27,9 +28,15 @@ const oneShot = (then) => async (link) => {
       if (message.length === 8) await client.send(message);
     }
   } catch {
-    then(link);
+    await then(link, client, stream);
   }
 };
+
+async function retryAtTheEnd(link, client, stream) {
+  while (!stream.ended) await stream.read();
+  for (let attempt = 0; attempt < 3; attempt++) await client.connect().catch(() => {});
+  link.close();
+}
 
 test('the reference client passes', async () => {
   const report = await demo({ client: true, explore: 10 });
@@ -66,6 +73,7 @@ describe.concurrent('other conforming clients', () => {
   test.for([
     ['leaves after a failure', oneShot((link) => link.close()), true],
     ['does nothing after a failure', oneShot(() => {}), true],
+    ['tries again and again once the stream has ended', oneShot(retryAtTheEnd), true],
     ['answers envelopes', reference({ echo: false }), false],
   ])('one that %s passes', async ([, application, echo]) => {
     const report = await judge(application, { echo, only });

@@ -29,6 +29,8 @@ class Comparison {
   #attemptBegan = 0;
   /** The client has answered in this session, so its silence afterwards means something. */
   #answers = false;
+  /** We have ended our direction, which is reason enough for a client to give up again. */
+  halfClosed = false;
   #departed = false;
 
   constructor(emit: Emit<Topics>, echo: boolean) {
@@ -39,6 +41,7 @@ class Comparison {
   opened(): void {
     this.#phase = 'hello';
     this.#passedOver = [];
+    this.halfClosed = false;
   }
 
   step(step: ClientStep, event: RecordedEvent): void {
@@ -160,6 +163,7 @@ class Comparison {
       if (!due.inSession && due.step.do !== 'Wait') this.#rule('bad-hello-ends-attempt');
       return;
     }
+    if (this.halfClosed) return;
     const cause = passedOver ?? due;
     const late = !cause?.inSession && (due?.event.t ?? event.t) - this.#attemptBegan > LATE_IN_HANDSHAKE_MS;
     // An application may end its session whenever it likes, unless it has promised to echo.
@@ -188,6 +192,9 @@ class Comparison {
 export function compareClient(on: On<Topics>, emit: Emit<Topics>, echo: boolean): void {
   const comparison = new Comparison(emit, echo);
   on('open', () => comparison.opened());
+  on('fault', ({ fault }) => {
+    comparison.halfClosed ||= fault === 'half-close';
+  });
   on('step', (event) => comparison.step(event.body as ClientStep, event));
   on('close', (event) => event.by === 'subject' && comparison.closed(describeClose(event), event));
   onFrame<FromClient>(on, ({ frame, event }) => comparison.frame(frame, event));
