@@ -13,7 +13,7 @@ const SILENT = /waits-on-probe|outlives-server|awaits-notification|ignores-ping/
 
 /** Leaves out the two starts that find out the client's eras, which would be most of this file's cost. */
 function judgeInOneScenario(name, { transport = 'http', scenario }) {
-  const client = { command: [...bundledProgram('mcp-client'), PLACEHOLDERS[transport], name], transport };
+  const client = { command: [...bundledProgram('mcp-client'), PLACEHOLDERS[transport], name], transport, paceMs: 500 };
   const plan = () => ({ scenarios: clientScenarios(client, NEWEST) });
   const prepare = () => ({ subject: { name }, settings: { subject: 'client' }, plan });
   return runSuite({ ...mcpSuite, prepare }, { only: [scenario], timeout: SILENT.test(name) ? 6 : 30, seed: 1 });

@@ -108,7 +108,13 @@ export const baseRequirements: Requirement[] = [
   ...section(
     'basic#json-schema-usage',
     must(
-      'both',
+      'client',
+      'JSON Schema 2020-12 is supported, and assumed where a schema names no dialect.',
+      ['mcp.client.schemas.supported'],
+      FROM_NOVEMBER,
+    ),
+    must(
+      'server',
       'JSON Schema 2020-12 is supported, and assumed where a schema names no dialect.',
       'internal',
       FROM_NOVEMBER,

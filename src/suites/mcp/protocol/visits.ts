@@ -11,6 +11,7 @@ export type Bait = (typeof BAITS)[number];
 export const ClientBreach = {
   undeclared: 'a feature that the client did not declare',
   badHistory: 'tool results that are missing or mixed with other content',
+  straySession: 'a session id in a revision without sessions',
   unknownElicitation: 'the end of an elicitation that never began',
 } as const;
 
@@ -20,6 +21,9 @@ export const MANNERS = {
   keepAlive: 'puts comments and an event without data in its stream',
   terseEvents: 'ends lines with CRLF, names no event type and spreads data over several lines',
   split: 'writes an answer in pieces that divide a character',
+  lingering: 'keeps a stream open after its response',
+  joined: 'writes a notification and a response in one piece',
+  richSchema: 'lists a tool whose schema has type lists, references and other keywords of 2020-12',
   headerSpelling: 'writes header names in capitals and adds a charset to the content type',
   sessionless: 'issues no session id',
   long: 'sends a line of 200 kB',
@@ -33,10 +37,17 @@ export const MANNERS = {
 export type Manner = keyof typeof MANNERS;
 
 /** How far a client got, going by what it could only have sent after reading an answer. */
-export const Depth = { nowhere: 0, readOpening: 1, readList: 2 } as const;
+export const Depth = { nowhere: 0, readOpening: 1, readList: 2, calledTool: 3 } as const;
 
 /** These manners leave the opening answer alone. */
-export const AFTER_OPENING: readonly Manner[] = ['long', 'notifications', 'unknownCancel', 'lateCancel'];
+export const AFTER_OPENING: readonly Manner[] = [
+  'long',
+  'joined',
+  'richSchema',
+  'notifications',
+  'unknownCancel',
+  'lateCancel',
+];
 
 /** How a legacy server meets a modern request: with an error code, with a bare 400, or not at all. */
 export type Rebuff = number | 'bare' | 'silence';

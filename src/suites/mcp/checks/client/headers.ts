@@ -3,6 +3,7 @@ import { invalidMarks } from '../../protocol/header-marks.ts';
 import { decodeHeaderValue, encodeHeaderValue, headerParameters, mirroredHeaders } from '../../protocol/headers.ts';
 import { listAt, numberAt, textAt } from '../../protocol/json.ts';
 import { at, ErrorCode } from '../../protocol/jsonrpc.ts';
+import { ClientBreach } from '../../protocol/visits.ts';
 import { type Fault, MODERN } from '../rule.ts';
 import { clientRule, onServed, perVisit } from './rule.ts';
 
@@ -72,6 +73,33 @@ export const headerChecks = [
           if (fault) verdict.fail(request, fault);
           else if (value !== null) verdict.pass();
         }
+      });
+    },
+  }),
+
+  clientRule({
+    id: 'mcp.client.http.no-sessions',
+    title: 'A modern request has no session id',
+    level: 'ROBUSTNESS',
+    rule: 'Sessions and stream resumption are no part of this revision.',
+    source: `${HTTP}#earlier-streamable-http-revisions`,
+    hint: 'Keep Mcp-Session-Id and Last-Event-ID for sessions that initialize began.',
+    ...MODERN,
+    watch(on, verdict) {
+      let isTempted = false;
+      on('fault', ({ fault }) => {
+        isTempted ||= fault === ClientBreach.straySession;
+      });
+      on('request', (request) => {
+        const header = ['mcp-session-id', 'last-event-id'].find((name) => request.http?.headers[name] !== undefined);
+        if (!header) return isTempted && verdict.pass();
+        const actual = request.http?.headers[header];
+        verdict.fail(request, {
+          message: `A modern request has the header ${titled(header)}.`,
+          expected: 'no header',
+          actual,
+          fact: ['headers', header],
+        });
       });
     },
   }),

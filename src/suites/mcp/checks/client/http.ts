@@ -5,7 +5,7 @@ import { ENDPOINT } from '../../protocol/visits.ts';
 import { LEGACY, perSession } from '../rule.ts';
 import { clientRule, perVisit } from './rule.ts';
 
-const SENDING = {
+export const SENDING = {
   legacy: 'basic/transports#sending-messages-to-the-server',
   modern: 'basic/transports/streamable-http#sending-messages',
 };

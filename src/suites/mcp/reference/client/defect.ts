@@ -35,6 +35,7 @@ export interface Habits {
   kills: boolean;
   stopsOnStderr: boolean;
   noticesExit: boolean;
+  awaitsStreamEnd: boolean;
 }
 
 export const GOOD_HABITS: Habits = {
@@ -43,6 +44,7 @@ export const GOOD_HABITS: Habits = {
   kills: false,
   stopsOnStderr: false,
   noticesExit: true,
+  awaitsStreamEnd: false,
 };
 
 export interface ClientDefect extends Bends {

@@ -60,6 +60,7 @@ export class HttpTransport implements Transport {
   /** Reads a request's stream up to its response, resuming it when its connection closes early. */
   async #follow(reply: Reply): Promise<void> {
     const stream = { answered: false, retryMs: 0, lastId: undefined as string | undefined };
+    const held: JsonObject[] = [];
     await readEventStream(bentStream(reply.body, this.bends), {
       onRetry: (retryMs) => Object.assign(stream, { retryMs }),
       onEvent: ({ id, data }) => {
@@ -67,9 +68,11 @@ export class HttpTransport implements Transport {
         if (!data) return;
         const message = JSON.parse(data);
         stream.answered ||= ['result', 'error'].includes(classify(message).kind);
-        this.#receive(message);
+        if (stream.answered && this.bends.habits?.awaitsStreamEnd) held.push(message);
+        else this.#receive(message);
       },
     });
+    for (const message of held) this.#receive(message);
     if (stream.answered) return;
     if (stream.lastId === undefined) throw new Error('the stream ended without a response');
     await sleep(stream.retryMs);

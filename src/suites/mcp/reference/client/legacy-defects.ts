@@ -95,6 +95,9 @@ const reading: Record<string, ClientDefect> = {
   'json-only': defect('Cannot read an event stream', 'mcp.client.http.reads-answers', 'http legacy/manners', {
     replies: ({ headers }) => Object.assign(headers, { 'content-type': 'application/json' }),
   }),
+  'streams-only': defect('Cannot read a JSON answer', 'mcp.client.http.reads-answers', 'http legacy/manners', {
+    replies: ({ status, headers }) => status === 200 && Object.assign(headers, { 'content-type': 'text/event-stream' }),
+  }),
   'read-is-line': defect(
     'Takes each read for a whole message',
     'mcp.client.stdio.reads-lines',

@@ -2,7 +2,7 @@ import { decodeHeaderValue } from '../../protocol/headers.ts';
 import { listAt } from '../../protocol/json.ts';
 import { at, ErrorCode } from '../../protocol/jsonrpc.ts';
 import { META } from '../../protocol/revisions.ts';
-import { defect, edit, fetching, sending, withoutHeader } from './bending.ts';
+import { defect, dyingOf, edit, fetching, sending, withoutHeader } from './bending.ts';
 import type { ClientDefect } from './defect.ts';
 
 const recoding = (from: number): Pick<ClientDefect, 'receives'> => ({
@@ -80,6 +80,30 @@ export const modernDefects: Record<string, ClientDefect> = {
         headers['mcp-param-city'] &&= decodeHeaderValue(headers['mcp-param-city']);
       },
     },
+  ),
+  'echoes-session': defect(
+    'Sends back a session id in a revision without sessions',
+    'mcp.client.http.no-sessions',
+    'http modern/stray-session',
+    {
+      replies: ({ headers }, memory) => Object.assign(memory, { session: headers['mcp-session-id'] ?? memory.session }),
+      requests: ({ headers, message }, { session }) =>
+        message && session && Object.assign(headers, { 'mcp-session-id': session }),
+    },
+  ),
+  'plain-types-only': defect(
+    'Cannot read a schema whose type is a list',
+    'mcp.client.schemas.supported',
+    'http modern/manners',
+    dyingOf((message) =>
+      Array.isArray(at(message, 'result', 'tools', 0, 'inputSchema', 'properties', 'message', 'type')),
+    ),
+  ),
+  'awaits-stream-end': defect(
+    'Waits for the end of a stream that has its response',
+    'mcp.client.http.open-stream',
+    'http modern/manners',
+    { habits: { awaitsStreamEnd: true } },
   ),
   'never-relists': defect(
     'Gives up on a header mismatch',

@@ -29,9 +29,11 @@ async function askAll(call: Call, questions: (Question | false)[]): Promise<bool
 }
 
 /** Ids are each sender's own, so a server may use any, even that of the request which it is serving. */
-export function askBasics(call: Call): Promise<boolean> {
+export async function askBasics(call: Call): Promise<boolean> {
   const pings = [undefined, 'wireproof-ping', 0, call.id].map((id) => ({ method: 'ping', id }));
-  return askAll(call, [...pings, { method: ABSENT.method }]);
+  if (!(await askAll(call, [...pings, { method: ABSENT.method }]))) return false;
+  const { listening } = call.guest;
+  return askAll(call, [listening?.isOver === false && { method: 'ping', on: listening }]);
 }
 
 export function askDeclared(call: Call, url: string): Promise<boolean> {

@@ -3,6 +3,7 @@ import type { Headers, Transport } from '../../protocol/frames.ts';
 import { at, failure, type Id, type JsonObject, request, result } from '../../protocol/jsonrpc.ts';
 import { declares } from '../../protocol/methods.ts';
 import { META, type Revision } from '../../protocol/revisions.ts';
+import type { HttpReply } from './http-reply.ts';
 
 /** What the server knows of one connection. */
 export interface Guest {
@@ -15,6 +16,8 @@ export interface Guest {
   revision?: Revision;
   /** Its HTTP session has ended. */
   isExpired?: boolean;
+  /** The GET stream on which it listens. */
+  listening?: HttpReply;
 }
 
 export interface ReplyOptions {
@@ -41,9 +44,16 @@ export interface AskOptions {
   /** A person or a model gives the answer, so that silence is no fault. */
   mayTakeLong?: boolean;
   timeoutMs?: number;
+  /** Instead of the stream of the waiting request. */
+  on?: HttpReply;
 }
 
 export const SERVER_INFO = { name: 'wireproof', version: '1' };
+
+/** Whether a method uses a feature, as opposed to opening or keeping the connection. */
+export function isWork(method: unknown): boolean {
+  return typeof method === 'string' && /^(tools|prompts|resources)\//.test(method);
+}
 
 /** One request of the client, while the server deals with it. */
 export class Call {
@@ -62,9 +72,8 @@ export class Call {
     return this.meta(META.protocolVersion) !== undefined;
   }
 
-  /** Whether it uses a feature, as opposed to opening or keeping the connection. */
   get isWork(): boolean {
-    return /^(tools|prompts|resources)\//.test(this.method);
+    return isWork(this.method);
   }
 
   meta(key: string): unknown {
@@ -101,7 +110,8 @@ export class Call {
     const { askedIds, responses } = this.guest;
     const id = options.id !== undefined && !askedIds.has(options.id) ? options.id : 1001 + askedIds.size;
     askedIds.add(id);
-    await this.channel.send(request(id, method, params), options.deliberate);
+    const message = request(id, method, params);
+    await (options.on ? options.on.event(message) : this.channel.send(message, options.deliberate));
     const facts = options.mayTakeLong ? undefined : { request: id };
     // An id that changed its type still ends the wait. A check reports it.
     const matches = (response: unknown): boolean => `${at(response, 'id')}` === `${id}`;

@@ -3,7 +3,7 @@ import { Connection, isSecretName, readBody, secretsInHeader, secretsInUrl, serv
 import { type ConnectionFacts, decodeMessage, type Headers, type Transport } from '../../protocol/frames.ts';
 import { at, classify, ErrorCode, failure, type JsonObject } from '../../protocol/jsonrpc.ts';
 import { META, NEWEST } from '../../protocol/revisions.ts';
-import { type Bait, ENDPOINT } from '../../protocol/visits.ts';
+import { type Bait, ClientBreach, ENDPOINT } from '../../protocol/visits.ts';
 import type { Channel, Guest } from './call.ts';
 import { HttpReply } from './http-reply.ts';
 import type { StrictServer } from './server.ts';
@@ -138,14 +138,20 @@ export class HttpFace {
       line.stream = reply;
       await reply.event(`${OLD_ENDPOINT}?session=${line.sessionId}`, { type: 'endpoint' });
     } else if (resume) resume(reply);
-    else if (line.sessionId && this.server.has('stream')) reply.openStream();
-    else await reply.whole(405);
+    else if (line.sessionId && (this.server.has('stream') || this.server.behaviour.listens)) {
+      line.guest.listening = reply;
+      reply.openStream();
+    } else await reply.whole(405);
   }
 
   async #post(line: Line, reply: HttpReply, headers: Headers, body: unknown): Promise<void> {
     const members = [body].flat();
     const requests = members.filter((member) => classify(member).kind === 'request').length;
     if (line.sessionId && at(body, 'method') === 'initialize') reply.headers['mcp-session-id'] = line.sessionId;
+    if (this.server.behaviour.straySession) {
+      reply.headers['mcp-session-id'] = 'stray';
+      line.connection.fault(ClientBreach.straySession);
+    }
     if (line.stream || requests === 0) await reply.whole(classify(body).kind === 'invalid' ? 400 : 202);
     const channel = line.stream ? oldChannel(line.stream) : this.#channel(line, reply, headers, requests);
     await Promise.all(members.map((member) => this.server.receive(line.guest, member, channel)));
@@ -170,7 +176,7 @@ export class HttpFace {
         const streams = reply.isStreaming || requests > 1 || (server.has('stream') && status === 200);
         if (!streams || !message) return reply.whole(status, message, deliberate);
         await send(message, deliberate);
-        if (--unanswered === 0) reply.endStream();
+        if (--unanswered === 0 && !server.has('lingering')) reply.endStream();
       },
       async hangUp() {
         const id = nextId();

@@ -2,10 +2,7 @@ import type { ServerResponse } from 'node:http';
 import type { Connection } from 'wireproof';
 import { frameOf, type Headers, type HttpFacts } from '../../protocol/frames.ts';
 import type { JsonObject } from '../../protocol/jsonrpc.ts';
-import { cutsOf } from './manners.ts';
-import type { StrictServer } from './server.ts';
-
-const SPLIT_GAP_MS = 20;
+import { cutsOf, GAP_MS, type Mannered } from './manners.ts';
 
 /** Our answer to one HTTP request, recorded as it is written: a whole body, or a stream of events. */
 export class HttpReply {
@@ -14,7 +11,7 @@ export class HttpReply {
   #isOver = false;
 
   constructor(
-    readonly server: StrictServer,
+    readonly server: Mannered,
     readonly connection: Connection,
     readonly http: number,
     readonly response: ServerResponse,
@@ -24,6 +21,10 @@ export class HttpReply {
       this.#isOver = true;
     };
     response.once('close', () => server.scope.guard(dropped));
+  }
+
+  get isOver(): boolean {
+    return this.#isOver;
   }
 
   get isStreaming(): boolean {
@@ -101,7 +102,7 @@ export class HttpReply {
     let start = 0;
     for (const cut of this.server.has('split') && text ? cutsOf(bytes) : []) {
       this.response.write(bytes.subarray(start, cut));
-      await this.server.scope.pause(SPLIT_GAP_MS, 'a gap between the pieces of a write');
+      await this.server.scope.pause(GAP_MS, 'a gap between the pieces of a write');
       start = cut;
     }
     if (text) this.response.write(bytes.subarray(start));

@@ -1,15 +1,36 @@
 /** The manners that change what the server says. Those that change how it travels belong to each transport. */
-import { objectAt } from '../../protocol/json.ts';
+import type { Scope } from 'wireproof';
+import { listAt, objectAt } from '../../protocol/json.ts';
 import { isId, type JsonObject, notification } from '../../protocol/jsonrpc.ts';
 import { ABSENT, Breach } from '../../protocol/probes.ts';
 import { ClientBreach, type Manner } from '../../protocol/visits.ts';
 import type { Call } from './call.ts';
 
-interface Mannered {
+export interface Mannered {
+  scope: Scope;
   has(manner: Manner): boolean;
 }
 
 const LONG_TEXT = 'A long line. '.repeat(16_000);
+/** Every argument is optional, and `message` still takes a string, so a call that was valid stays valid. */
+const RICH_SCHEMA = {
+  type: 'object',
+  properties: {
+    message: { type: ['null', 'string'] },
+    tone: { $ref: '#/$defs/tone' },
+    limit: { anyOf: [{ type: 'integer', exclusiveMinimum: 0 }, { type: 'null' }], default: null },
+    pair: { type: 'array', prefixItems: [{ type: 'string' }, { type: 'number' }] },
+    anything: {},
+  },
+  $defs: { tone: { enum: ['plain', 'loud'] } },
+};
+export const LOG = notification('notifications/message', {
+  level: 'emergency',
+  logger: 'wireproof',
+  data: { note: 'Only a test.' },
+});
+/** Writes this far apart reach the client as separate reads. */
+export const GAP_MS = 20;
 const PING_PATIENCE_MS = 1000;
 
 export function dress(server: Mannered, response: JsonObject | undefined): JsonObject | undefined {
@@ -18,7 +39,13 @@ export function dress(server: Mannered, response: JsonObject | undefined): JsonO
   if (!result || Object.keys(result).length === 0) return response;
   const dressed = { ...result };
   const first = objectAt(result, 'tools', 0);
-  if (server.has('long') && first?.name === 'echo') dressed.tools = [{ ...first, description: LONG_TEXT }];
+  if (first?.name === 'echo') {
+    const [long, rich] = [
+      server.has('long') && { description: LONG_TEXT },
+      server.has('richSchema') && { inputSchema: RICH_SCHEMA },
+    ];
+    dressed.tools = listAt(result, 'tools').with(0, { ...first, ...long, ...rich });
+  }
   if (server.has('extraFields')) {
     dressed.wireproofExtra = { of: 'a later revision' };
     if (result.capabilities) dressed.capabilities = { ...result.capabilities, wireproofExtra: {} };
@@ -32,11 +59,13 @@ export async function precede(server: Mannered, call: Call): Promise<void> {
     call.channel.send(notification(`notifications/${name}`, params), deliberate);
   if (server.has('notifications')) {
     const progressToken = call.meta('progressToken');
-    await tell('message', { level: 'emergency', logger: 'wireproof', data: { note: 'Only a test.' } });
+    await call.channel.send(LOG);
     if (isId(progressToken)) await tell('progress', { progressToken, progress: 0.5 });
     if (call.declares('elicitation', 'url') && call.guest.revision === '2025-11-25') {
       await tell('elicitation/complete', { elicitationId: ABSENT.id }, ClientBreach.unknownElicitation);
     }
+    // Otherwise a client that cannot read joined messages would seem to fail on the notification.
+    await call.scope.pause(GAP_MS, 'a gap between two messages');
   }
   if (server.has('unknownCancel')) await tell('cancelled', { requestId: ABSENT.id }, Breach.badCancel);
   if (server.has('lateCancel')) {

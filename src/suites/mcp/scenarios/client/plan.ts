@@ -2,11 +2,10 @@ import { failedToStart, type Plan, type Scope, UnreachableError } from 'wireproo
 import { objectAt } from '../../protocol/json.ts';
 import { at } from '../../protocol/jsonrpc.ts';
 import { META, NEWEST } from '../../protocol/revisions.ts';
+import { isWork } from './call.ts';
 import { clientScenarios } from './scenarios.ts';
 import type { StrictServer } from './server.ts';
 import { type Client, visit } from './visit.ts';
-
-const LEAST_IDLE_MS = 2000;
 
 /** Puts the name that a client gives itself into the report. */
 export function noteIdentity(scope: Scope, message: unknown): void {
@@ -17,7 +16,8 @@ export function noteIdentity(scope: Scope, message: unknown): void {
 }
 
 /** A first visit shows whether the client connects, which eras it may have, and whether it exits by itself. */
-export async function planClient(setup: Scope, client: Client): Promise<Plan> {
+export async function planClient(setup: Scope, launch: Omit<Client, 'paceMs' | 'lingers'>): Promise<Plan> {
+  const client = { ...launch, paceMs: 0, lingers: false };
   const first = await visit(setup, client, { eras: ['legacy', 'modern'], probe: true });
   if (!first.server.hasBeenReached) {
     const advice = `It should connect to the server that {${client.transport === 'http' ? 'url' : 'command'}} stands for.`;
@@ -30,9 +30,12 @@ export async function planClient(setup: Scope, client: Client): Promise<Plan> {
     setup,
     first.heard.find((message) => at(message, 'params') !== undefined),
   );
-  // Waiting out the whole timeout on each visit would make a client that never exits very slow to judge.
-  if (first.how !== 'exit')
-    client.idleMs = Math.min(setup.timeoutMs, Math.max(LEAST_IDLE_MS, 4 * first.longestSilenceMs));
+  // More starts would only repeat the silence, or the output that is no message.
+  if (first.heard.length === 0) return { scenarios: [] };
+  Object.assign(client, { paceMs: first.longestSilenceMs, lingers: first.how !== 'exit' });
+  if (!first.heard.some((message) => isWork(at(message, 'method')))) {
+    setup.notice('The client used no tool, prompt or resource, so most checks will have nothing to judge.');
+  }
   const speaksModern = first.heard.some(
     (message) => at(message, 'params', '_meta', META.protocolVersion) !== undefined,
   );

@@ -64,13 +64,16 @@ function olderRevision(): Behaviour {
   return behaviour;
 }
 
-function expiringSession(scope: Scope): Behaviour {
+function expiringSession(scope: Scope, { paceMs }: Client): Behaviour {
   let doomed: { guest: Call['guest']; settled: Promise<void> } | undefined;
   return {
     eras: ['legacy'],
     async intercept(call) {
       if (call.isWork)
-        doomed ??= { guest: call.guest, settled: scope.pause(SETTLE_MS, 'requests that were sent together') };
+        doomed ??= {
+          guest: call.guest,
+          settled: scope.pause(Math.max(SETTLE_MS, 2 * paceMs), 'requests that were sent together'),
+        };
       if (call.guest !== doomed?.guest || call.guest.transport !== 'http') return;
       await doomed.settled;
       call.guest.isExpired = true;
@@ -130,6 +133,7 @@ const LEGACY: ClientScenario[] = [
     title: 'A server that sends requests of its own',
     run: once((http) => ({
       eras: ['legacy'],
+      listens: true,
       intercept: atFirstWork(async (call) => {
         const url = http.baitUrl('elicitation');
         if ((await askBasics(call)) && (await askDeclared(call, url))) await askAsTask(call);
@@ -170,7 +174,7 @@ const LEGACY: ClientScenario[] = [
     id: 'legacy/expiry',
     title: 'A session that expires',
     transport: 'http',
-    run: once((_, scope) => expiringSession(scope)),
+    run: (scope, client) => visit(scope, client, expiringSession(scope, client)),
   },
   {
     id: 'legacy/resumption',
@@ -228,6 +232,12 @@ const MODERN: ClientScenario[] = [
         (call) => call.refuse(ErrorCode.invalidParams, 'The cursor has expired'),
       ),
     })),
+  },
+  {
+    id: 'modern/stray-session',
+    title: 'A modern server that issues a session id',
+    transport: 'http',
+    run: once(() => ({ eras: ['modern'], straySession: true })),
   },
   { id: 'modern/untrusted-tools', title: 'Tools with schemas to beware of', run: once(untrustedTools) },
   { id: 'modern/renamed-header', title: 'A tool whose header changes', transport: 'http', run: once(renamedHeader) },

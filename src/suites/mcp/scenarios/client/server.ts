@@ -18,14 +18,17 @@ export interface Behaviour {
   rebuff?: Rebuff;
   /** The visit only finds out what the client speaks, and is not judged. */
   probe?: boolean;
+  /** Over HTTP, it gives a modern client a session id. */
+  straySession?: boolean;
+  /** Over HTTP, it offers a GET stream. */
+  listens?: boolean;
   /** Over HTTP, it has the HTTP+SSE transport alone. */
   oldTransport?: boolean;
   /** Sees each request of a served era first. A request that it leaves unanswered is served as usual. */
   intercept?(call: Call): unknown;
 }
 
-export const INSTRUCTIONS =
-  'Try the tools, prompts and resources. Nothing here has any effect: wireproof only watches.';
+const INSTRUCTIONS = 'Try the tools, prompts and resources. Nothing here has any effect — wireproof only watches.';
 
 /**
  * The server that a client is judged against. It conforms, and it serves past the client's faults wherever their
@@ -84,13 +87,13 @@ export class StrictServer {
   }
 
   #measure(method: string, params: unknown): void {
-    const usesList = at(params, 'cursor')
-      ? this.#answered.has(method)
-      : method === 'tools/call' && this.#answered.has('tools/list');
-    const opens = method === 'initialize' || method === 'server/discover';
-    if (usesList) this.depth = Depth.readList;
-    else if (!opens && method !== 'notifications/cancelled' && this.#answered.has('opening'))
-      this.depth ||= Depth.readOpening;
+    const proves = (depth: number, isProven: unknown): void => {
+      if (isProven) this.depth = Math.max(this.depth, depth);
+    };
+    const isNoAnswer = ['initialize', 'server/discover', 'notifications/cancelled'].includes(method);
+    proves(Depth.readOpening, !isNoAnswer && this.#answered.has('opening'));
+    proves(Depth.readList, at(params, 'cursor') && this.#answered.has(method));
+    proves(Depth.calledTool, method === 'tools/call' && this.#answered.has('tools/list'));
   }
 
   async #serve(call: Call): Promise<void> {

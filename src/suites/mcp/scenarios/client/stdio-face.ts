@@ -1,8 +1,8 @@
 import { Peer, serveStdio } from 'wireproof';
 import { type ConnectionFacts, stdioCodec } from '../../protocol/frames.ts';
-import type { JsonObject } from '../../protocol/jsonrpc.ts';
+import { at, type JsonObject } from '../../protocol/jsonrpc.ts';
 import type { Channel } from './call.ts';
-import { cutsOf } from './manners.ts';
+import { cutsOf, GAP_MS, LOG } from './manners.ts';
 import type { StrictServer } from './server.ts';
 
 export interface StdioFace {
@@ -10,8 +10,6 @@ export interface StdioFace {
   /** One for each time that the client ran the command. */
   peers: Pick<Peer<unknown, unknown>, 'close' | 'end' | 'ended'>[];
 }
-
-const SPLIT_GAP_MS = 20;
 
 export async function stdioFace(server: StrictServer): Promise<StdioFace> {
   const { scope } = server;
@@ -31,9 +29,9 @@ export async function stdioFace(server: StrictServer): Promise<StdioFace> {
 
     const write = async (message: JsonObject, deliberate?: string): Promise<void> => {
       if (server.has('stderr')) await link.writeStderr('Error: only a test. Output on stderr is no failure.\n');
-      await (server.has('split') && !deliberate
-        ? peer.sendSplit(message, cutsOf, SPLIT_GAP_MS)
-        : peer.send(message, deliberate));
+      if (server.has('joined') && at(message, 'result', 'tools')) await peer.sendCoalesced([LOG, message, LOG]);
+      else if (server.has('split') && !deliberate) await peer.sendSplit(message, cutsOf, GAP_MS);
+      else await peer.send(message, deliberate);
     };
     // The pieces of one message must not mix with another's.
     let writing = Promise.resolve();

@@ -6,19 +6,41 @@ import { Depth, type Manner, type Rebuff } from '../../protocol/visits.ts';
 import { CURSORS, EVERYTHING } from './offer.ts';
 import { type Client, visit } from './visit.ts';
 
-const LEGACY_ONLY: Manner[] = ['sessionless', 'notifications', 'unknownCancel', 'lateCancel'];
+const LEGACY_ONLY: Manner[] = ['sessionless', 'joined', 'notifications', 'unknownCancel', 'lateCancel'];
 
 /** The manners of a group can be shown together. Each is also shown alone, after those in `base`. */
 const GROUPS: Record<Client['transport'], { base: Manner[]; manners: Manner[] }[]> = {
   http: [
     {
       base: ['stream'],
-      manners: ['stream', 'keepAlive', 'terseEvents', 'split', 'notifications', 'unknownCancel', 'lateCancel'],
+      manners: [
+        'stream',
+        'keepAlive',
+        'terseEvents',
+        'split',
+        'notifications',
+        'unknownCancel',
+        'lateCancel',
+        'lingering',
+      ],
     },
-    { base: [], manners: ['headerSpelling', 'sessionless', 'extraFields'] },
+    { base: [], manners: ['headerSpelling', 'sessionless', 'extraFields', 'richSchema'] },
   ],
   stdio: [
-    { base: [], manners: ['split', 'long', 'stderr', 'extraFields', 'notifications', 'unknownCancel', 'lateCancel'] },
+    {
+      base: [],
+      manners: [
+        'split',
+        'long',
+        'stderr',
+        'extraFields',
+        'richSchema',
+        'notifications',
+        'joined',
+        'unknownCancel',
+        'lateCancel',
+      ],
+    },
   ],
 };
 
@@ -26,9 +48,15 @@ const GROUPS: Record<Client['transport'], { base: Manner[]; manners: Manner[] }[
 export async function tryManners(scope: Scope, client: Client, era: Era): Promise<void> {
   const depthWith = async (manners: Manner[], enough: number): Promise<number> => {
     const behaviour = { eras: [era], manners, offer: { ...EVERYTHING, cursors: CURSORS.slice(0, 1) } };
-    return (await visit(scope, client, behaviour, { isEnough: ({ depth }) => depth >= enough })).depth;
+    return (await visit(scope, client, behaviour, { isEnough: ({ depth }) => depth >= enough, isBrisk: true })).depth;
   };
-  const usual = await depthWith([], Depth.readList);
+  const usual = await depthWith([], Depth.calledTool);
+  // The plain way may itself be the one that the client cannot read.
+  const prefersStreams = async (): Promise<boolean> => (await depthWith(['stream'], usual + 1)) > usual;
+  if (usual < Depth.readList && client.transport === 'http' && (await prefersStreams())) {
+    if ((await depthWith([], usual + 1)) <= usual) await prefersStreams();
+    return;
+  }
   if (usual === Depth.nowhere) return;
   const copes = async (manners: Manner[]): Promise<boolean> => (await depthWith(manners, usual)) >= usual;
 
@@ -52,7 +80,16 @@ const REBUFFS: Record<Client['transport'], Rebuff[]> = {
 
 async function fallsBack(scope: Scope, client: Client, rebuff: Rebuff): Promise<boolean> {
   const isEnough = (_: unknown, message: unknown): boolean => at(message, 'method') === 'initialize';
-  return (await visit(scope, client, { eras: ['legacy'], rebuff }, { isEnough, patient: true })).how === 'cut';
+  return (
+    (
+      await visit(
+        scope,
+        client,
+        { eras: ['legacy'], rebuff },
+        { isEnough, isBrisk: rebuff === 'silence' ? false : undefined },
+      )
+    ).how === 'cut'
+  );
 }
 
 export async function tryRebuffs(scope: Scope, client: Client): Promise<void> {

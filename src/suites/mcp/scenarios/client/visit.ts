@@ -8,15 +8,17 @@ import { type StdioFace, stdioFace } from './stdio-face.ts';
 /** The client under test, and what its first visit showed. */
 export interface Client extends Launch {
   transport: 'stdio' | 'http';
-  /** Set for a client that never exits: how much silence shows that it is done. */
-  idleMs?: number;
+  /** Its longest pause between two messages, which grows with the machine's load. */
+  paceMs: number;
+  /** It does not exit when it is done. */
+  lingers: boolean;
 }
 
 export interface VisitOptions {
   /** Ends the visit as soon as it has shown what it is for. */
   isEnough?(server: StrictServer, message: unknown): boolean;
-  /** The client may rightly be silent for long, even one whose silence elsewhere means that it is done. */
-  patient?: boolean;
+  /** Whether a silence of a few times the client's pace ends the visit. By default, only for one that lingers. */
+  isBrisk?: boolean;
 }
 
 export interface Visited extends Departure {
@@ -27,7 +29,8 @@ export interface Visited extends Departure {
   longestSilenceMs: number;
 }
 
-export const MOST_MESSAGES = 1000;
+const MOST_MESSAGES = 1000;
+const LEAST_PATIENCE_MS = 2500;
 /** A client that polls would otherwise never fall silent. */
 const REPEATS_THAT_COUNT = 5;
 const LAST_INPUT_MS = 10;
@@ -73,11 +76,15 @@ class Watch {
   #restartTimer(): void {
     const { server, client, options, heard } = this;
     if (this.#isNews) this.#lastNews = performance.now();
-    const patience = (heard.length > 0 && !options.patient && client.idleMs) || server.scope.timeoutMs;
+    const isBrisk = heard.length > 0 && (options.isBrisk ?? client.lingers);
+    const patience = Math.min(
+      server.scope.timeoutMs,
+      isBrisk ? Math.max(LEAST_PATIENCE_MS, 8 * client.paceMs) : Number.POSITIVE_INFINITY,
+    );
     this.#cancelTimer();
     if (server.busy > 0) return;
     const left = Math.max(0, this.#lastNews + patience - performance.now());
-    this.#cancelTimer = server.scope.after(left, () => this.#end(client.idleMs ? 'idle' : 'stalled'));
+    this.#cancelTimer = server.scope.after(left, () => this.#end(client.lingers ? 'idle' : 'stalled'));
   }
 }
 
