@@ -1,6 +1,18 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bundledProgram } from 'wireproof';
-import { everythingFrom, idsWith, ROOT, start, startWireproof, verdicts, wireproof } from '../support/command.ts';
+import { bundledProgram, shellLine } from 'wireproof';
+import {
+  everythingFrom,
+  idsWith,
+  ROOT,
+  scratch,
+  start,
+  startWireproof,
+  verdicts,
+  WIREPROOF,
+  wireproof,
+} from '../support/command.ts';
 
 const CLIENT = ['mcp', '--client', '--timeout', '60'];
 
@@ -46,6 +58,17 @@ test('with no command, the printed entry connects a client', async () => {
   const { status, report } = await running.done;
   expect([status, report.subject.name]).toEqual([1, 'wireproof-reference-client']);
   expect(idsWith(report, 'FAIL', 'WARN', 'TOOL_ERROR')).toEqual(['mcp.client.pagination.empty-cursor']);
+});
+
+test("the client's side of the host's recording is judged", async () => {
+  const folder = scratch();
+  const server = [process.execPath, join(ROOT, 'test/mcp-client/tiny-server.js')];
+  const host = shellLine([...WIREPROOF, 'host', '--record', join(folder, 'recording'), '--', ...server]);
+  writeFileSync(join(folder, 'host'), `#!/bin/sh\nexec ${host}\n`, { mode: 0o700 });
+  await start([...bundledProgram('mcp-client'), join(folder, 'host'), 'client-never-initialized']).done;
+  const report = JSON.parse((await wireproof(['judge', join(folder, 'recording'), '--json'])).stdout);
+  expect(idsWith(report, 'FAIL', 'WARN', 'TOOL_ERROR')).toEqual(['mcp.client.lifecycle.initialized']);
+  expect(verdicts(report)['mcp.tools.list-shape']).toBe('PASS');
 });
 
 test.each([

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readConfig } from '../../src/suites/mcp/targets/config-file.ts';
-import { everythingFrom, scratch, wireproof } from '../support/command.ts';
+import { everythingFrom, ROOT, scratch, wireproof } from '../support/command.ts';
 
 function saved(content, name = 'mcp.json', folder = scratch()) {
   const file = join(folder, name);
@@ -67,20 +67,9 @@ describe('reading a configuration', () => {
 });
 
 describe('wireproof mcp --config', () => {
-  const SERVER = `
-    if (process.argv[1] === 'noisy') console.log('Started with ' + process.env.API_TOKEN);
-    require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
-      try {
-        const { id, method } = JSON.parse(line);
-        const opening = { protocolVersion: '2025-06-18', capabilities: {}, serverInfo: { name: 'tiny', version: '1' } };
-        const result = { initialize: opening, ping: {} }[method];
-        const answer = result ? { result } : { error: { code: -32601, message: 'Method not found' } };
-        if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...answer }));
-      } catch {}
-    });`;
   const tiny = (mode) => ({
     command: process.execPath,
-    args: ['-e', SERVER, mode],
+    args: [join(ROOT, 'test/mcp-client/tiny-server.js'), mode],
     env: { API_TOKEN: 'planted-in-the-config' },
   });
   const mcpServers = {

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { mcpSuite } from '../../src/suites/mcp/index.ts';
 import { decidedLines } from '../../src/suites/mcp/ledger/coverage.ts';
 import { ledger } from '../../src/suites/mcp/ledger/index.ts';
+import { LEDGER_REVISIONS } from '../../src/suites/mcp/ledger/requirement.ts';
 import { ROOT, wireproof } from '../support/command.ts';
 
 const checks = new Map(mcpSuite.checks.map((check) => [check.id, check]));
@@ -25,6 +26,13 @@ test('each role that a requirement binds has a check, in each of its revisions',
     ),
   );
   expect(gaps).toEqual([]);
+});
+
+test("every check that can fail by one of the ledger's revisions is in the ledger", () => {
+  const named = new Set(judged.flatMap(({ judged }) => judged));
+  const isBinding = ({ basis }) =>
+    basis.level.startsWith('MUST') && LEDGER_REVISIONS.some((each) => basis.url.includes(each));
+  expect(mcpSuite.checks.filter((check) => isBinding(check) && !named.has(check.id)).map(({ id }) => id)).toEqual([]);
 });
 
 test('every requirement stands once, in at least one revision', () => {

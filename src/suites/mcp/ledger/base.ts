@@ -9,14 +9,23 @@ export const baseRequirements: Requirement[] = [
       'mcp.shape.notification',
       'mcp.shape.result',
     ]),
+    must('server', 'Lists, calls, reads and prompts have the shapes that the schema gives them.', [
+      'mcp.tools.list-shape',
+      'mcp.tools.call-shape',
+      'mcp.resources.list-shape',
+      'mcp.resources.templates-shape',
+      'mcp.resources.read-shape',
+      'mcp.prompts.list-shape',
+      'mcp.prompts.get-shape',
+    ]),
     must('both', 'Every request gets one response.', ['mcp.jsonrpc.answered', 'mcp.jsonrpc.one-response']),
-    must(
+    should(
       'both',
       'A request for a method that the receiver lacks gets error -32601.',
       ['mcp.jsonrpc.unknown-method'],
       LEGACY,
     ),
-    must(
+    should(
       'server',
       'A request for a method that the server lacks gets error -32601.',
       ['mcp.jsonrpc.unknown-method'],

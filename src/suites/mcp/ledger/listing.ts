@@ -1,5 +1,6 @@
 /** The ledger as `wireproof list mcp --coverage` prints it, which is also the manual's page. */
 import type { Json } from 'wireproof';
+import { checks as allChecks } from '../checks/index.ts';
 import { specUrl } from '../protocol/revisions.ts';
 import { countsOf, standingOf } from './coverage.ts';
 import { ledger } from './index.ts';
@@ -7,7 +8,7 @@ import { LEDGER_REVISIONS, type LedgerRevision, REASONS, type Requirement } from
 
 const INTRODUCTION = `# MCP requirements and their checks
 
-Each normative requirement of the specification stands here once, in our own words, with the checks that judge it or the reason why none does. The ledger is model-labelled: a language model read the specification, divided it into requirements and said which of them the wire can show. Where the specification repeats a rule, or lists several unobservable duties together, the ledger has one entry, so its totals cannot be compared one for one with a count of keywords. MUST stands for MUST NOT too, and SHOULD for SHOULD NOT.
+Each normative requirement of the specification stands here once, in our own words, with the checks that judge it or the reason why none does. The ledger is model-labelled: a language model read the specification, divided it into requirements and said which of them the wire can show. Where the specification repeats a rule, or lists several unobservable duties together, the ledger has one entry, so its totals cannot be compared one for one with a count of keywords. MUST stands for MUST NOT too, and SHOULD for SHOULD NOT. A MUST marked "may only warn" has a check that gives a WARN where the evidence leaves room for a legal reading.
 
 This page is the output of \`wireproof list mcp --coverage\`. Add \`--json\` for the data.`;
 
@@ -27,6 +28,12 @@ function placesOf({ sections }: Requirement): [LedgerRevision, string][] {
   return Object.entries(sections) as [LedgerRevision, string][];
 }
 
+function isOnlyWarnedOf({ level, judged }: Requirement): boolean {
+  const fails = (id: string): boolean =>
+    allChecks.some((check) => check.id === id && check.basis.level.startsWith('MUST'));
+  return level === 'MUST' && Array.isArray(judged) && !judged.some(fails);
+}
+
 function rowOf(requirement: Requirement): string[] {
   const { level, role, text, judged } = requirement;
   const revisions = placesOf(requirement).map(([revision]) => revision);
@@ -36,7 +43,7 @@ function rowOf(requirement: Requirement): string[] {
     level,
     role,
     revisions.length === LEDGER_REVISIONS.length ? 'all' : revisions.join(', '),
-    by,
+    isOnlyWarnedOf(requirement) ? `${by} (may only warn)` : by,
   ];
 }
 

@@ -24,7 +24,11 @@ export const transportRequirements: Requirement[] = [
   ),
   ...section(
     { legacy: 'basic/transports#stdio', modern: 'basic/transports/stdio' },
-    must('both', 'A message takes exactly one line.', ['mcp.stdio.only-messages', 'mcp.client.stdio.reads-lines']),
+    must('both', 'A message takes exactly one line.', [
+      'mcp.stdio.only-messages',
+      'mcp.stdio.split-writes',
+      'mcp.client.stdio.reads-lines',
+    ]),
     must('server', 'Nothing but MCP messages goes to stdout.', ['mcp.stdio.only-messages']),
     must('client', "Nothing but MCP messages goes to the server's stdin.", ['mcp.stdio.only-messages']),
     should(

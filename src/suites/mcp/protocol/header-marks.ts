@@ -1,6 +1,6 @@
 import { HEADER_ANNOTATION, isHeaderToken } from './headers.ts';
 import type { JsonPath } from './json.ts';
-import { visitSchemas } from './json-schema.ts';
+import { visitSchemas } from './schema-walk.ts';
 
 export interface MarkFault {
   /** Of the mark, within the schema. */

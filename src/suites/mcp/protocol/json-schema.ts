@@ -1,12 +1,12 @@
 /** Judges the JSON Schemas that a subject publishes, and values against them. Nothing is ever fetched. */
-import { unescape as unescapePercent } from 'node:querystring';
 import { createContext, Script } from 'node:vm';
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { entriesAt, type JsonPath, listAt, pathOfPointer, textAt } from './json.ts';
-import { at, isObject, type JsonObject } from './jsonrpc.ts';
+import { type JsonPath, listAt, pathOfPointer, textAt } from './json.ts';
+import { at, type JsonObject } from './jsonrpc.ts';
 import type { Revision } from './revisions.ts';
+import { resolveLocal, visitSchemas } from './schema-walk.ts';
 
 export type SchemaOutcome =
   { kind: 'valid' } | { kind: 'invalid'; path: JsonPath; problem: string } | { kind: 'undecided'; reason: string };
@@ -88,39 +88,6 @@ function invalid([error]: ErrorObject[], suffix = ''): SchemaOutcome {
   if (typeof extra === 'string') return { kind: 'invalid', path: [...path, extra], problem: 'is not allowed' };
   const problem = allowed.length > 0 ? `must be one of ${allowed.slice(0, 10).join(', ')}` : error?.message;
   return { kind: 'invalid', path, problem: `${problem}${suffix}` };
-}
-
-const SCHEMA_MAPS = ['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions'];
-const SCHEMA_SLOTS = [
-  ...['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else'],
-  ...['items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'contains'],
-  ...['additionalProperties', 'unevaluatedProperties', 'propertyNames'],
-];
-
-/** Visits a schema and every schema inside it. Values under `default`, `const` and the like are data, not schemas. */
-export function visitSchemas(
-  schema: unknown,
-  visit: (schema: JsonObject, path: JsonPath) => void,
-  path: JsonPath = [],
-): void {
-  if (!isObject(schema)) return;
-  visit(schema, path);
-  for (const [keyword, value] of Object.entries(schema)) {
-    const isCollection = SCHEMA_MAPS.includes(keyword) || (SCHEMA_SLOTS.includes(keyword) && Array.isArray(value));
-    if (isCollection) {
-      for (const [key, inner] of Array.isArray(value) ? value.entries() : entriesAt(value)) {
-        visitSchemas(inner, visit, [...path, keyword, key]);
-      }
-    } else if (SCHEMA_SLOTS.includes(keyword)) {
-      visitSchemas(value, visit, [...path, keyword]);
-    }
-  }
-}
-
-/** What a reference of the form `#/...` points at. */
-export function resolveLocal(root: unknown, reference: string): unknown {
-  if (reference !== '#' && !reference.startsWith('#/')) return undefined;
-  return at(root, ...pathOfPointer(unescapePercent(reference)));
 }
 
 function danglingReference(root: JsonObject): SchemaOutcome {

@@ -1,7 +1,7 @@
 /** Makes small, harmless values from a subject's JSON Schema. */
 import { entriesAt, listAt, numberAt, textAt } from './json.ts';
-import { resolveLocal } from './json-schema.ts';
 import { at, isObject, type JsonObject } from './jsonrpc.ts';
+import { resolveLocal } from './schema-walk.ts';
 
 /** Recursive schemas and large minimums would otherwise make a value without end. */
 const MAX_NODES = 500;
