@@ -33,9 +33,13 @@ async function opening(...flags) {
   return ended - opened;
 }
 
-async function stream(seconds) {
+async function stream(seconds, ...nodeFlags) {
   const long = ['--only', 'playback/formats', '--long-audio', `${seconds}`];
-  const { megabytes, ms } = await timeAndMemory([...sendspin, ...long, ...client('--buffer', `${2 ** 31}`)]);
+  const { megabytes, ms } = await timeAndMemory([
+    ...sendspin.toSpliced(1, 0, ...nodeFlags),
+    ...long,
+    ...client('--buffer', `${2 ** 31}`),
+  ]);
   const chunks = events().filter(({ label }) => label === 'audio').length;
   if (chunks < seconds * 50) throw new Error(`Only ${chunks} chunks were sent for ${seconds} s.`);
   return { megabytes, ms };
@@ -53,10 +57,13 @@ figure(
 const demo = await medianOf(async () => (await timeCommand([...WIREPROOF, 'demo', 'sendspin', ...output])).ms);
 figure('wireproof demo sendspin', demo / 1000, { unit: ' s', atMost: 10 });
 
-const [minute, ten] = [await stream(60), await stream(600)];
-figure('peak memory over one minute of 24-bit stereo PCM', minute.megabytes, { unit: ' MB' });
-figure('peak memory over ten minutes', ten.megabytes, {
-  unit: ' MB',
-  detail: `173 MB of audio in ${(ten.ms / 1000).toFixed(1)} s`,
+const ten = await stream(600);
+const pace = `173 MB of audio in ${(ten.ms / 1000).toFixed(1)} s`;
+figure('peak memory over ten minutes of 24-bit stereo PCM', ten.megabytes, { unit: ' MB', detail: pace });
+// Node enlarges its young generation under any steady load, up to a fixed size. Held small, it hides no growth of ours.
+const [short, long] = [await stream(60, '--max-semi-space-size=2'), await stream(600, '--max-semi-space-size=2')];
+figure('ten minutes against one, with a 2 MB young generation', long.megabytes / short.megabytes, {
+  unit: 'x',
+  atMost: 1.25,
+  detail: `${long.megabytes.toFixed(0)} MB and ${short.megabytes.toFixed(0)} MB`,
 });
-figure('ten minutes against one', ten.megabytes / minute.megabytes, { unit: 'x', atMost: 1.25 });

@@ -199,6 +199,16 @@ test('only the first client is judged, and the others are named', async () => {
   expect(stdout).toContain('Not judged');
 });
 
+test('a client that serves one connection, with a new identity each time, is launched again and not blamed', async () => {
+  const { flags, asking } = rig();
+  const once = [...REFERENCE, '--url', '{url}', '--once', ...flags.slice(-2)];
+  const only = 'opening,pairing/token,reconnection,post-pairing/reconnect';
+  const { status, report } = await wireproof(['sendspin', ...asking, '--only', only, '--', ...once]);
+  expect(status).toBe(0);
+  expect(idsWith(report, 'FAIL', 'WARN', 'TOOL_ERROR')).toEqual(['RECONNECT-001']);
+  expect(verdicts(report)).toMatchObject({ 'PAIR-PSK-007': 'PASS', 'POSTPAIR-001': 'SKIPPED' });
+});
+
 test('a client that leaves at once has its goodbye reported', async () => {
   const url = await listeningPuppet(async (client) => {
     await client.handshake();

@@ -12,10 +12,11 @@ export function pcmEncoder({ bit_depth }: AudioFormat): Encoder | undefined {
   const width = bit_depth / 8;
   return {
     encode(samples) {
-      const chunk = Buffer.alloc(samples.length * width);
-      quantize(samples, bit_depth).forEach((sample, at) => {
-        chunk.writeIntLE(sample, at * width, width);
-      });
+      const whole = quantize(samples, bit_depth);
+      const chunk = Buffer.allocUnsafe(whole.length * width);
+      for (let at = 0; at < whole.length; at++) {
+        for (let byte = 0; byte < width; byte++) chunk[at * width + byte] = (whole[at] ?? 0) >> (8 * byte);
+      }
       return [chunk];
     },
     finish: () => [],

@@ -5,7 +5,8 @@ import type { AudioFormat } from './types.ts';
 export const CHUNK_MS = 20;
 /** -26 dB of full scale. Every harmonic fault is audible at this level, and no listener is startled. */
 const LEVEL = 0.05;
-const PITCH_HZ = 440;
+/** 450 Hz. A whole number, so that a steady tone is one chunk over and over. */
+const CYCLES_A_CHUNK = 9;
 /** The fade at each end of a beep, without which it would click. */
 const FADE_MS = 5;
 
@@ -36,7 +37,7 @@ export async function renderTrack(format: AudioFormat, score: Score): Promise<Tr
     for (let at = 0; at < length; at++) {
       const position = from + at;
       const level = LEVEL * Math.min(1, position / fade, (total - position) / fade);
-      const sample = level * Math.sin((2 * Math.PI * PITCH_HZ * position) / rate);
+      const sample = level * Math.sin((2 * Math.PI * CYCLES_A_CHUNK * at) / length);
       for (let channel = 0; channel < channels; channel++) samples[at * channels + channel] = sample;
     }
   };
@@ -46,7 +47,7 @@ export async function renderTrack(format: AudioFormat, score: Score): Promise<Tr
       for (const { tone, chunks } of score) {
         samples.fill(0);
         for (let chunk = 0; chunk < chunks; chunk++) {
-          if (tone) drawTone(chunk * length, chunks * length);
+          if (tone && (chunk < 2 || chunk === chunks - 1)) drawTone(chunk * length, chunks * length);
           yield* encoder.encode(samples);
         }
       }

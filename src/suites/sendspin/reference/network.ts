@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket, WebSocketServer } from 'ws';
 import { PATH } from '../protocol/messages.ts';
 import { Connection } from './connection.ts';
@@ -10,31 +11,21 @@ const MAX_REDIAL_MS = 1000;
 /** The close code of a connection that ended with no closing handshake. */
 const DROPPED = 1006;
 
-/** Keeps the device connected to a server until the returned function is called. */
-export function dialServer(device: Device, url: string): () => void {
-  let socket: WebSocket;
-  let timer: NodeJS.Timeout | undefined;
-  let pause = REDIAL_MS;
-  const dial = (): void => {
-    socket = new WebSocket(url, { autoPong: !device.has('no-pong') });
-    socket.on('open', () => {
-      pause = REDIAL_MS;
-      new Connection(socket, device);
-    });
-    // An error is followed by a close, which dials again.
-    socket.on('error', () => {});
-    socket.on('close', redial);
-  };
-  const redial = (code: number): void => {
-    if (code === DROPPED && device.has('gone-after-drop')) return;
-    timer = setTimeout(dial, pause);
-    pause = Math.min(pause * 2, MAX_REDIAL_MS);
-  };
-  dial();
-  return () => {
-    clearTimeout(timer);
-    socket.off('close', redial).terminate();
-  };
+/** Connects the device to a server, and gives the close code when that connection is over. */
+export function dialServer(device: Device, url: string): Promise<number> {
+  const socket = new WebSocket(url, { autoPong: !device.has('no-pong') });
+  // An error is followed by a close.
+  socket.on('error', () => {}).on('open', () => new Connection(socket, device));
+  return new Promise((resolve) => socket.on('close', resolve));
+}
+
+export async function stayConnected(device: Device, url: string): Promise<void> {
+  for (let pause = REDIAL_MS; ; ) {
+    const dropped = (await dialServer(device, url)) === DROPPED;
+    if (dropped && device.has('gone-after-drop')) return;
+    pause = dropped ? Math.min(2 * pause, MAX_REDIAL_MS) : REDIAL_MS;
+    await sleep(pause);
+  }
 }
 
 /** Lets servers connect to the device. */

@@ -4,17 +4,28 @@ import { parseArgs } from 'node:util';
 import { CIPHER_SUITES } from '../protocol/noise.ts';
 import { DEFECTS, type DefectName } from './defects.ts';
 import { Device } from './device.ts';
-import { awaitServers, dialServer } from './network.ts';
+import { awaitServers, dialServer, stayConnected } from './network.ts';
 import { frontPanel } from './panel.ts';
 
 const USAGE = `Usage: sendspin-client (--url URL | --listen PORT [--host HOST]) [--cipher chacha|aes] [--defect NAME]
+  --once           exit when the first connection to URL ends
   --buffer BYTES   the size of the player's buffer
   --state FILE     keep the identity, the pairings and the settings there
   --panel SOCKET   answer GET /QUESTION on this Unix socket, for a hook`;
 
 const text = { type: 'string' } as const;
-const { url, listen, host, cipher, defect, buffer, state, panel } = parseArgs({
-  options: { url: text, listen: text, host: text, cipher: text, defect: text, buffer: text, state: text, panel: text },
+const { url, listen, host, cipher, defect, buffer, state, panel, once } = parseArgs({
+  options: {
+    url: text,
+    listen: text,
+    host: text,
+    cipher: text,
+    defect: text,
+    buffer: text,
+    state: text,
+    panel: text,
+    once: { type: 'boolean' },
+  },
 }).values;
 const suite = CIPHER_SUITES[['chacha', 'aes'].indexOf(cipher ?? 'chacha')];
 if (!suite || Boolean(url) === Boolean(listen) || (defect !== undefined && !Object.hasOwn(DEFECTS, defect))) {
@@ -36,7 +47,7 @@ if (panel) {
   createServer(async (request, response) => response.end(await answer(request.url?.slice(1) ?? ''))).listen(panel);
 }
 
-if (url) dialServer(device, url);
+if (url) void (once ? dialServer : stayConnected)(device, url).then(() => process.exit(0));
 else console.log((await awaitServers(device, host ?? '127.0.0.1', Number(listen))).url);
 
 // Handled between two turns of the event loop, so that the state file is never left half written.

@@ -119,7 +119,7 @@ async function controller(session: Session, scope: Scope): Promise<void> {
 function visualData(type: VisualizerType, level: number, bins: number): Buffer {
   if (type === 'beat') return Buffer.of(0);
   if (type === 'peak') return Buffer.of(level >> 8);
-  const words = { loudness: [level], f_peak: [440, level], spectrum: Array<number>(bins).fill(level) }[type];
+  const words = { loudness: [level], f_peak: [450, level], spectrum: Array<number>(bins).fill(level) }[type];
   const data = Buffer.alloc(2 * words.length);
   for (const [at, word] of words.entries()) data.writeUInt16BE(word, 2 * at);
   return data;

@@ -70,7 +70,7 @@ const QUESTIONS = {
   ],
   listen: [
     'Some quiet beeps will follow. Unmute the client and set a volume at which you can hear them.',
-    'They are a 440 Hz tone, 26 dB below full scale.',
+    'They are a 450 Hz tone, 26 dB below full scale.',
   ],
   beeps: [
     'How many beeps did you hear?',

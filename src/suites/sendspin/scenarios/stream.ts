@@ -83,14 +83,7 @@ export class AudioStream {
       unconfirmed += bytes;
       if (unconfirmed < BURST_BYTES) continue;
       unconfirmed = 0;
-      if (
-        !(await client.wait(
-          'the client to read',
-          written.then(() => true),
-          client.within('answer'),
-        ))
-      )
-        break;
+      if (!(await this.#flush(written))) break;
     }
     track.chunks.return();
     return true;
@@ -132,6 +125,19 @@ export class AudioStream {
       this.#delayMs +
       MARGIN_MS
     );
+  }
+
+  /** False if the client has stopped reading. */
+  async #flush(written: Promise<void>): Promise<boolean> {
+    const { client } = this;
+    const taken = await client.wait(
+      'the client to read',
+      written.then(() => true),
+      client.within('answer'),
+    );
+    // A write that finishes at once never lets the client's clock requests in.
+    await client.scope.pause(0, "the client's turn");
+    return Boolean(taken);
   }
 
   #reset(): void {
