@@ -77,9 +77,10 @@ export class Prompter {
     return this.#ask(question, { keys: 'y, n, u for unsure', read });
   }
 
-  /** Tells a person who took part in this scenario what came of a check. The engine calls it as the scenario ends. */
-  showVerdict({ id, title }: { id: string; title: string }, verdict: Verdict): void {
-    if (this.answeredBy && this.attended) this.#say(`${verdict} ${id} ${title}`);
+  /** Tells a person who took part in this scenario what came of its checks. The engine calls it as the scenario ends. */
+  showVerdicts(verdicts: ReadonlyMap<{ id: string; title: string }, Verdict>): void {
+    if (!this.answeredBy || !this.attended || verdicts.size === 0) return;
+    this.#say(...[...verdicts].map(([{ id, title }, verdict]) => `${verdict} ${id} ${title}`));
   }
 
   /** A secret is not echoed, and is redacted from then on. */

@@ -83,7 +83,7 @@ export class Stage {
     scope.interrupt('the scenario has ended');
     scope.record({ kind: 'end', ...ending });
     this.#shared.scopes.delete(scope);
-    for (const [check, verdict] of this.judge.lastVerdicts) scope.prompter.showVerdict(check, verdict);
+    scope.prompter.showVerdicts(this.judge.lastVerdicts);
     return { failed: this.judge.lastFailed };
   }
 

@@ -68,7 +68,7 @@ describe.skipIf(!VECTORS)('recorded openings of real clients', () => {
     ]);
     expect(messagesOf(report, 'CORE-HELLO-006')).toEqual([expect.stringContaining('trust_level')]);
     expect(messagesOf(report, 'CORE-STRICT-001').join()).toMatch(
-      /v1_support\/supported_commands.*output_delay_ms is missing.*static_delay_ms/,
+      /v1_support\/supported_commands.*static_delay_ms.*output_delay_ms is missing/,
     );
     expect(report.subject.dialect).toBe('encrypted draft');
     expect(checkOf(report, 'CORE-HELLO-004').findings[0].hint).toContain('make supported_pair_methods an object');

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { renderTrack } from '../../src/suites/sendspin/media/tone.ts';
+import { followedBy, settingIn } from '../../src/suites/sendspin/reference/defect.ts';
 import { idsWith, verdicts } from '../support/command.ts';
 import { CHACHA, checkOf, judgeDevice, judgePuppet, messagesOf } from './clients.ts';
 
@@ -200,9 +202,9 @@ test('each fault in a hello goes to one check', async () => {
   const found = (id, ...texts) =>
     expect(messagesOf(report, id)).toEqual(texts.map((text) => expect.stringContaining(text)));
   found('CORE-HELLO-002', 'source@v1_support');
-  found('CORE-HELLO-004', 'pairing_psk is missing', '/length is not a field', 'Both code methods', 'without a display');
+  found('CORE-HELLO-004', '/length is not a field', 'pairing_psk is missing', 'Both code methods', 'without a display');
   found('CORE-HELLO-006', '/colour', 'artwork@v1_support');
-  found('CORE-STRICT-001', '/mac_address', '/supported_commands', 'neither flac nor pcm');
+  found('CORE-STRICT-001', '/supported_commands', '/mac_address', 'neither flac nor pcm');
   expect(checkOf(report, 'CORE-HELLO-006').findings[1].hint).toContain('client/state');
 });
 
@@ -224,6 +226,27 @@ test.each([
   });
   expect((await answers[0]).payload).toEqual({ reason });
   expect(idsWith(report, 'FAIL', 'TOOL_ERROR')).toEqual(failed);
+});
+
+test("a source's FLAC is decoded", async () => {
+  const source = { ...PCM, codec: 'flac' };
+  const { header } = await renderTrack(source, []);
+  const start = settingIn('source', { ...source, codec_header: header.toString('base64') });
+  const report = await judgeDevice({
+    behaviour: { rewrites: { 'client-stream/start': start } },
+    only: ['roles/source'],
+  });
+  expect(messagesOf(report, 'CORE-STRICT-001')).toEqual(['A FLAC source chunk does not decode.']);
+});
+
+test('a message in the clear during the handshake is out of order, and the handshake goes on', async () => {
+  const eager = followedBy('client/time', { client_transmitted: 1 });
+  const report = await judgeDevice({
+    behaviour: { rewrites: { 'noise/handshake': (sent) => eager(sent).reverse() } },
+    only: ['opening'],
+  });
+  expect(idsWith(report, 'FAIL', 'TOOL_ERROR')).toEqual(['CORE-ORDER-001']);
+  expect(verdicts(report)['CORE-STATE-001']).toBe('PASS');
 });
 
 test('a pairing message out of its order is reported', async () => {

@@ -23,7 +23,7 @@ import { plan } from './scenarios/plan.ts';
 export type { SendspinOptions } from './options.ts';
 
 /** The reference client answers at once, so a defect that shows as silence need not cost a real device's wait. */
-const DEMO_TIMEOUT_SECONDS = 3;
+const DEFECT_TIMEOUT_SECONDS = 4;
 
 /** The command line is recorded before any question is asked, and may hold the answers. */
 function secretsGiven({ command = [], hook }: SharedOptions): string[] {
@@ -75,7 +75,7 @@ export const sendspinSuite = defineSuite<SendspinOptions, Topics, unknown>({
       description: `The client ${description}.`,
       caughtBy: breaks,
     })),
-    options(defect, { timeout = DEMO_TIMEOUT_SECONDS }) {
+    options(defect, { timeout = defect ? DEFECT_TIMEOUT_SECONDS : undefined }) {
       const device = new Device({ suite: CIPHER_SUITES[0], defect: defect as DefectName | undefined });
       return { device, hook: frontPanel(device), faultInjection: true, timeout };
     },

@@ -52,7 +52,8 @@ function faultsOf({ body, facts }: MessageEvent, type: string): ShapeFault[] {
         message: `${path} is not a field that the specification defines`,
       };
     });
-  return [...wrong, ...unknown];
+  // A field under its old name also shows as a missing one, and the old name is the cause.
+  return [...unknown, ...wrong];
 }
 
 function noteSent({ type, payload, event, conn }: Message): void {

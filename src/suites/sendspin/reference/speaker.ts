@@ -1,6 +1,9 @@
 import { openDecoder } from '../media/audio.ts';
 import type { AudioFormat, Decoder } from '../media/types.ts';
 
+/** No server should send a shorter chunk, so one that decodes to less was misread. */
+const SHORTEST_CHUNK_MS = 15;
+
 /**
  * Decodes real audio and counts the beeps in it, in place of making sound. Audio stays buffered until somebody
  * listens, so what is heard never depends on how busy the machine is.
@@ -9,6 +12,7 @@ export class Speaker {
   volume = 60;
   muted = false;
   #decoder: Decoder | undefined;
+  #fewestSamples = 0;
   #bufferedBeeps = 0;
   #sounding = false;
   #garbled = false;
@@ -18,6 +22,7 @@ export class Speaker {
   start(format: AudioFormat | undefined, header: Buffer = Buffer.alloc(0)): void {
     this.#queue(async () => {
       this.#decoder?.close();
+      this.#fewestSamples = ((format?.sample_rate ?? 0) * SHORTEST_CHUNK_MS) / 1000;
       this.#decoder = format && (await openDecoder(format, header));
     });
   }
@@ -26,7 +31,7 @@ export class Speaker {
     this.#queue(() => {
       const decoded = this.#decoder?.decode(chunk);
       if (!decoded) return;
-      if ('fault' in decoded) this.#garbled = true;
+      if ('fault' in decoded || decoded.samples < this.#fewestSamples) this.#garbled = true;
       else {
         if (!decoded.silent && !this.#sounding) this.#bufferedBeeps++;
         this.#sounding = !decoded.silent;
