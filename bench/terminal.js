@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { figure, npmPeer, scratch, sideBySide, timeAndMemory, timeCommand, WIREPROOF } from './measure.js';
 
 const ROUND_TRIPS = 2000;
-// tui-test takes about 50 ms a step, so it gets a tenth of the work, and its time for the rest is extrapolated.
-const TUI_TEST_TRIPS = [20, 200];
+// tui-test takes about 50 ms a step, so it gets a twentieth of the work, and its time for the rest is extrapolated.
+const TUI_TEST_TRIPS = [10, 100];
 const FLOOD_BYTES = 50 * 1024 * 1024;
 const SMALL_TESTS = 50;
 
@@ -20,7 +20,7 @@ function file(name, content) {
   return join(folder, name);
 }
 
-/** Contracts are YAML, which is what people write and the slower of the two forms to read. */
+/** Contracts are YAML, which is what people write. */
 function wireproof(name, tests) {
   const step = (fields) => Object.entries(fields).map(([key, value]) => `      - ${key}: ${JSON.stringify(value)}`);
   const lines = tests.flatMap(({ run, steps }, index) => [

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { UnreachableError } from '../errors.ts';
 import { secretsInEnvironment } from '../recording/secrets.ts';
-import { liveScratchFolders, type Owner } from '../run/owner.ts';
+import { Owner } from '../run/owner.ts';
 
 /** From the weakest to the strongest. */
 export const SANDBOX_LEVELS = ['off', 'fs', 'fs+net'] as const;
@@ -83,14 +83,17 @@ export async function contain(owner: Owner, options: Containable): Promise<{ com
   }
   const given = { ...Object.fromEntries(passEnv.map((name) => [name, process.env[name]])), ...options.env };
   for (const secret of secretsInEnvironment(given)) owner.redactor.add(secret);
-  const home = owner.scratch();
+  // Under an owner of its own, so that later programs are not given this one's HOME to write to.
+  const homeOwner = new Owner();
+  owner.defer(() => homeOwner.release());
+  const home = homeOwner.scratch();
   const defaults = { PATH: process.env.PATH, HOME: home, TMPDIR: home, LANG: LOCALE };
   const env = { ...defaults, ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)) };
   owner.contained(describeSandbox(sandbox));
   if (level === 'off') return { command: [...options.command], env };
 
   const cwd = resolve(options.cwd ?? '');
-  const binds = [cwd, ...writable, ...liveScratchFolders()].flatMap((path) => [
+  const binds = [cwd, ...writable, home, ...owner.scratchFolders()].flatMap((path) => [
     '--bind-try',
     resolve(path),
     resolve(path),

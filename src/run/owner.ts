@@ -25,7 +25,10 @@ function removeScratch(folder: string): void {
  */
 export class Owner {
   readonly #cleanups: (() => unknown)[] = [];
+  readonly #scratchFolders: string[] = [];
   #released = false;
+  /** An owner that outlives this one, and whose scratch folders its programs may use. */
+  outer: Owner | undefined;
   /** Contains every program that this owner launches. */
   sandbox: Sandbox | undefined;
 
@@ -41,10 +44,16 @@ export class Owner {
   scratch(): string {
     const folder = realpathSync.native(mkdtempSync(join(tmpdir(), 'wireproof-')));
     scratchFolders.add(folder);
+    this.#scratchFolders.push(folder);
     // Last, after the processes that could still be writing here are killed.
     this.defer(onExit(() => removeScratch(folder), { alwaysLast: true }));
     this.defer(() => removeScratch(folder));
     return folder;
+  }
+
+  /** Not those of other scenarios, which may be removed at any moment. */
+  scratchFolders(): string[] {
+    return [...(this.outer?.scratchFolders() ?? []), ...this.#scratchFolders];
   }
 
   /** Hears how a program that it launches is contained. */

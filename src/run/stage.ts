@@ -1,6 +1,6 @@
 import { isExpectedError, messageOf, type ScenarioStop } from '../errors.ts';
 import { Judge } from '../judge/judge.ts';
-import type { EndEvent, Header, RecordedEvent } from '../recording/events.ts';
+import { type EndEvent, type Header, type RecordedEvent, SETUP } from '../recording/events.ts';
 import { Recorder } from '../recording/recorder.ts';
 import type { Redactor } from '../recording/redactor.ts';
 import { unattendedPerson } from './prompter.ts';
@@ -70,6 +70,7 @@ export class Stage {
 
   open({ id, title, group, model, facts }: Omit<Scenario, 'run'>): Scope {
     const scope = new Scope(id, this.#surroundings);
+    scope.outer = [...this.#shared.scopes].find((open) => open.id === SETUP);
     this.#shared.scopes.add(scope);
     scope.record({ kind: 'start', title, group, model, facts });
     if (this.interrupted) scope.interrupt(this.interrupted);
