@@ -22,6 +22,9 @@ const VOCABULARY = [
   'debug info notice warning critical alert emergency public private complete user assistant wireproof',
 ];
 
+/** A whole run starts a program once for the survey and twice for the scenarios of one revision. */
+const FEWEST_STARTS = 3;
+
 async function prepare(options: McpOptions & SharedOptions): Promise<Target<Settings>> {
   if (options.config !== undefined) return (await import('./targets/config.ts')).configTarget(options.config, options);
   if (options.server !== undefined) throw new UsageError('--server picks a server from the file that --config names.');
@@ -34,7 +37,12 @@ async function prepare(options: McpOptions & SharedOptions): Promise<Target<Sett
     secrets,
     settings: { subject: 'server' },
     parties: { tool: 'client', subject: 'server' },
-    plan: async (setup) => planServer(setup, await open(setup), policy, options.revision),
+    async plan(setup) {
+      const server = await open(setup);
+      const { only, skip, shard, replay } = options;
+      if (!only && !skip && !shard && !replay) server.startAhead?.(setup, FEWEST_STARTS);
+      return planServer(setup, server, policy, options.revision);
+    },
   };
 }
 

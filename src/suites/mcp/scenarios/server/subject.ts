@@ -24,6 +24,10 @@ export interface Server {
   readonly mayInstall?: boolean;
   readonly transport: Transport;
   open(scope: Scope, opening?: Opening): Promise<Channel>;
+  /** Starts programs for later connections now, so that their start overlaps the survey. */
+  startAhead?(owner: Scope, count: number): void;
+  /** Stops those that are still unused, and says whether there were any. */
+  stopSpares?(): Promise<boolean>;
   /** Called when a connection ended before the server spoke. Says whether another try could go better. */
   mayRetry(channel: Channel): boolean;
   /** Why such a connection could not be used. */
@@ -52,17 +56,30 @@ export class StdioServer implements Server {
   readonly #start: Starter;
   readonly #live = new Set<Promise<void>>();
   readonly #alone = new WeakSet<Channel>();
+  readonly #spares: Promise<Running>[] = [];
+  readonly mayInstall: boolean;
   allowsOverlap: boolean;
 
-  readonly mayInstall: boolean;
-
   constructor(start: Starter, allowsOverlap: boolean, command: readonly string[] = []) {
-    this.mayInstall = command.slice(0, 3).some((word) => INSTALLER.test(word));
     this.#start = start;
     this.allowsOverlap = allowsOverlap;
+    this.mayInstall = command.slice(0, 3).some((word) => INSTALLER.test(word));
+  }
+
+  startAhead(owner: Scope, count: number): void {
+    if (!this.allowsOverlap || this.mayInstall) return;
+    this.#spares.push(...Array.from({ length: count }, () => this.#start(owner)));
+    // Whoever takes a spare hears of its failure to start.
+    for (const spare of this.#spares) spare.catch(() => {});
+  }
+
+  async stopSpares(): Promise<boolean> {
+    const stopped = await Promise.allSettled(this.#spares.splice(0).map(async (spare) => (await spare).stop()));
+    return stopped.length > 0;
   }
 
   async open(scope: Scope, opening: Opening = {}): Promise<Channel> {
+    if (!this.allowsOverlap) await this.stopSpares();
     while (!this.allowsOverlap && this.#live.size > 0) await Promise.all(this.#live);
     const isAlone = !this.allowsOverlap;
     let release = (): void => {};
@@ -71,7 +88,8 @@ export class StdioServer implements Server {
     });
     this.#live.add(life);
     scope.defer(release);
-    const { link, stop } = await this.#start(scope);
+    const { link, stop } = await (this.#spares.shift() ?? this.#start(scope));
+    scope.defer(stop);
     const facts: ConnectionFacts = { subject: 'server', transport: 'stdio', ...opening };
     const channel = new StdioChannel(scope, link, facts, () => stop().then(release));
     if (isAlone) this.#alone.add(channel);

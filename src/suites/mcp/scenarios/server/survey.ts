@@ -91,6 +91,8 @@ async function probeAndHandshake(scope: Scope, server: Server): Promise<Survey &
       timeoutMs: Math.min(HEAD_START_MS, scope.timeoutMs / 4),
     });
     if (early?.legacy) return early;
+    // A spare may hold a lock that the probe needed, or slow its start. A probe that has ended is then made again.
+    if (!early?.modern && (await server.stopSpares?.()) && early) probing = undefined;
   }
 
   const began = performance.now();

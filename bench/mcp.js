@@ -1,0 +1,73 @@
+// A full run on server-everything, beside the server's own start and beside the official tools.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { delimiter, join } from 'node:path';
+import { condaPeer, figure, npmPeer, ROOT, scratch, sideBySide, timeCommand, WIREPROOF } from './measure.js';
+
+const SERVER = [process.execPath, join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js')];
+const SMALL_SERVER = join(ROOT, 'test/mcp/support/server.js');
+const ROUNDS = 3;
+const folder = scratch();
+
+// Both peers need a newer Node than wireproof does.
+const newerNode = condaPeer('nodejs=24');
+const peers = npmPeer('@modelcontextprotocol/inspector@2.19', '@modelcontextprotocol/conformance@0.2.0-alpha.12');
+const peer = (name, words, accept) => () =>
+  timeCommand([join(newerNode, 'node'), join(peers, '.bin', name), ...words], {
+    accept,
+    cwd: folder,
+    env: { ...process.env, PATH: `${newerNode}${delimiter}${process.env.PATH}` },
+  });
+const ours = (...words) => [...WIREPROOF, 'mcp', '--output-dir', folder, ...words];
+const seconds = (...times) => times.map((ms) => `${(ms / 1000).toFixed(2)} s`).join(' against ');
+
+const stdio = await sideBySide(
+  {
+    alone: SERVER,
+    ours: ours('--', ...SERVER),
+    inspector: peer('mcp-inspector', ['--cli', ...SERVER, '--method', 'tools/list']),
+    manyTools: () => timeCommand(ours('--', process.execPath, SMALL_SERVER, 'many-tools'), { accept: [1] }),
+  },
+  ROUNDS,
+);
+figure("stdio: a full run, in units of the server's own start and exit", stdio.ours / stdio.alone, {
+  unit: 'x',
+  atMost: 4,
+  detail: seconds(stdio.ours, stdio.alone),
+});
+figure("stdio: a full run is faster than the Inspector's one tools/list", stdio.inspector / stdio.ours, {
+  unit: 'x',
+  atLeast: 2,
+  detail: seconds(stdio.ours, stdio.inspector),
+});
+figure('stdio: a full run on a server with 5,000 tools', stdio.manyTools / 1000, { unit: ' s' });
+
+const listener = createServer().listen(0, '127.0.0.1');
+await once(listener, 'listening');
+const { port } = listener.address();
+listener.close();
+const server = spawn(SERVER[0], [SERVER[1], 'streamableHttp'], {
+  env: { ...process.env, PORT: port },
+  stdio: ['ignore', 'ignore', 'pipe'],
+});
+try {
+  for await (const output of server.stderr.iterator({ destroyOnReturn: false })) if (/listening/.test(output)) break;
+  server.stderr.resume();
+  const url = `http://127.0.0.1:${port}/mcp`;
+  // Both find faults in this server, and so exit with 1.
+  const http = await sideBySide(
+    {
+      ours: () => timeCommand(ours('--url', url), { accept: [1] }),
+      official: peer('conformance', ['server', '--url', url], [1]),
+    },
+    ROUNDS,
+  );
+  figure('HTTP: a full run is faster than the official suite', http.official / http.ours, {
+    unit: 'x',
+    atLeast: 4,
+    detail: seconds(http.ours, http.official),
+  });
+} finally {
+  server.kill('SIGKILL');
+}
