@@ -1,11 +1,38 @@
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { bundledProgram, runSuite } from 'wireproof';
 import { clientChecks } from '../../src/suites/mcp/checks/client/index.ts';
 import { mcpSuite } from '../../src/suites/mcp/index.ts';
 import { NEWEST } from '../../src/suites/mcp/protocol/revisions.ts';
 import { clientDefects } from '../../src/suites/mcp/reference/client/defects.ts';
+import { runClient } from '../../src/suites/mcp/reference/client/tour.ts';
 import { clientScenarios } from '../../src/suites/mcp/scenarios/client/scenarios.ts';
 import { idsWith } from '../support/command.ts';
+
+const IN_PROCESS = 'in-process';
+
+// A trial of manners starts its client about ten times. Over HTTP it can run in this process, at a fraction of the cost.
+vi.mock('../../src/process/launch.ts', async (importOriginal) => {
+  const original = await importOriginal();
+  async function launch(owner, options) {
+    const [program, url, name] = options.command;
+    if (program !== IN_PROCESS) return original.launch(owner, options);
+    const defect = clientDefects.get(name);
+    let isStopped = false;
+    const requests = (...args) => !isStopped && defect.requests?.(...args);
+    const exited = runClient(url, { ...defect, requests }).then(
+      () => ({ code: 0, stderr: '' }),
+      (error) => ({ code: 1, stderr: error.message }),
+    );
+    return {
+      commandLine: name,
+      stdout: { resume() {} },
+      exited,
+      stderr: () => '',
+      stop: async () => (isStopped = true),
+    };
+  }
+  return { ...original, launch };
+});
 
 const PLACEHOLDERS = { http: '{url}', stdio: '{command}' };
 /** These show only when a wait runs out. */
@@ -13,7 +40,8 @@ const SILENT = /waits-on-probe|outlives-server|awaits-notification|ignores-ping/
 
 /** Leaves out the two starts that find out the client's eras, which would be most of this file's cost. */
 function judgeInOneScenario(name, { transport = 'http', scenario }) {
-  const client = { command: [...bundledProgram('mcp-client'), PLACEHOLDERS[transport], name], transport, paceMs: 500 };
+  const program = transport === 'http' && scenario.endsWith('/manners') ? [IN_PROCESS] : bundledProgram('mcp-client');
+  const client = { command: [...program, PLACEHOLDERS[transport], name], transport, paceMs: 500 };
   const plan = () => ({ scenarios: clientScenarios(client, NEWEST) });
   const prepare = () => ({ subject: { name }, settings: { subject: 'client' }, plan });
   return runSuite({ ...mcpSuite, prepare }, { only: [scenario], timeout: SILENT.test(name) ? 6 : 30, seed: 1 });

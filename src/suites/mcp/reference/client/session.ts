@@ -70,11 +70,11 @@ export class Session implements Listener {
     if (this.bends.receives?.(value, this.memory) === false) return;
     const message = classify(value);
     if (message.kind === 'request') {
-      void this.#send({
+      this.#send({
         jsonrpc: '2.0',
         id: message.id,
         ...answer(message.method, message.params, this.habits.capabilities),
-      });
+      }).catch((error) => this.lost(error));
     } else if ('id' in message && message.id !== undefined) {
       this.#open.get(idKey(message.id))?.resolve(value);
     }
