@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { renderTrack } from '../../src/suites/sendspin/media/tone.ts';
 import { followedBy, settingIn } from '../../src/suites/sendspin/reference/defect.ts';
@@ -206,6 +207,32 @@ test('each fault in a hello goes to one check', async () => {
   found('CORE-HELLO-006', '/colour', 'artwork@v1_support');
   found('CORE-STRICT-001', '/supported_commands', '/mac_address', 'neither flac nor pcm');
   expect(checkOf(report, 'CORE-HELLO-006').findings[1].hint).toContain('client/state');
+});
+
+test('fields of any JSON at all are faults of the client, and never break the tool', async () => {
+  const anything = fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.constant({ toString: 1 }));
+  const filled = (...fields) =>
+    fc.record(Object.fromEntries(fields.map((field) => [field, anything])), { requiredKeys: [] });
+  const format = filled('codec', 'channels', 'sample_rate', 'bit_depth', 'codec_header');
+  const payloads = {
+    'client/time': filled('client_transmitted'),
+    'client/state': fc.record({
+      available: anything,
+      player: fc.oneof(filled('volume', 'supported_commands'), fc.record({ format })),
+      artwork: filled('channels'),
+    }),
+    'client/command': fc.record({ controller: filled('command', 'volume') }),
+    'client/pair-pending': filled('message', 'pairing_index'),
+    'client-stream/start': fc.record({ source: format }),
+  };
+  const messages = fc.oneof(
+    ...Object.entries(payloads).map(([type, payload]) => payload.map((made) => message(type, made))),
+  );
+  const report = await opening({
+    extra: fc.sample(messages, { seed: 1, numRuns: 300 }).flatMap((one) => [one, chunk(4)]),
+  });
+  expect(idsWith(report, 'TOOL_ERROR')).toEqual([]);
+  expect(verdicts(report)['CORE-STRICT-001']).toBe('FAIL');
 });
 
 test('a role whose state never comes is named', async () => {

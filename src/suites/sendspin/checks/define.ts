@@ -36,7 +36,8 @@ export function notes(trial: Trial, name: string): (ObservationEvent & { body: J
 /** What the client did in place of something that we waited for. */
 export function insteadOf({ event, conn }: Missed): string {
   if (conn?.goodbye) return `client/goodbye ${show(dig(conn.goodbye.body, 'payload', 'reason'))}`;
-  return event.outcome === 'closed' ? 'the connection closed' : `nothing for ${Math.round(event.ms / 100) / 10} s`;
+  if (event.outcome === 'timeout') return `nothing for ${Math.round(event.ms / 100) / 10} s`;
+  return conn?.closeReason ? `the connection closed: ${conn.closeReason}` : 'the connection closed';
 }
 
 export function neverCame(miss: Missed, message: string): Fault {

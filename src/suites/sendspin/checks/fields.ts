@@ -65,7 +65,7 @@ export function faultsOwnedBy(owner: string, message: Received): ShapeFault[] {
 }
 
 /** What to change, where a fault comes of an older dialect. */
-export function dialectHint(
+function dialectHint(
   { type, payload, conn }: Received,
   { path, actual }: Pick<ShapeFault, 'path' | 'actual'>,
 ): string | undefined {

@@ -8,7 +8,7 @@ import {
   type ShapeFault,
   shapeFaults,
 } from 'wireproof';
-import { fieldsOf, itemsOf, rolesIn } from '../protocol/messages.ts';
+import { fieldsOf, itemsOf, payloadOf, rolesIn } from '../protocol/messages.ts';
 import { shapeOf, undefinedFields } from '../protocol/shapes.ts';
 import type { Handshake } from '../scenarios/channel.ts';
 import type { ConnectionFacts } from '../scenarios/session.ts';
@@ -101,7 +101,7 @@ export function interpret(on: On<Topics>, emit: Emit<Topics>): void {
     const type = event.binary ? 'binary' : typeof named === 'string' ? named : '';
     const message = {
       type,
-      payload: fieldsOf(dig(event.body, 'payload')),
+      payload: payloadOf(event.body),
       event,
       conn,
       pairingIndex: conn.pairingIndex,
@@ -137,7 +137,7 @@ export function interpret(on: On<Topics>, emit: Emit<Topics>): void {
   on('close', (event) => {
     const conn = conversations.get(event.conn);
     if (event.by === 'subject') keep(trial?.departures, event);
-    else if (conn) conn.hungUp = !conn.goodbye;
+    if (conn) Object.assign(conn, { closeReason: event.reason, hungUp: event.by === 'tool' && !conn.goodbye });
   });
 
   on('wait', (event) => {

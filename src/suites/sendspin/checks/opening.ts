@@ -45,7 +45,7 @@ const opensWithInit = defineCheck({
           at: event,
         });
     });
-    on('missed', (miss) => miss.due === 'init' && verdict.fail(neverCame(miss, 'The client sent nothing.')));
+    on('missed', (miss) => miss.due === 'init' && verdict.fail(neverCame(miss, 'No client/init came.')));
   },
 });
 

@@ -35,6 +35,8 @@ export interface Conversation {
   awaitsHandshake: boolean;
   timeTold: boolean;
   goodbye?: MessageEvent;
+  /** What the client or the WebSocket layer said of the close. */
+  closeReason?: string;
   /** We hung up, and not in answer to a goodbye, so the client's silence from then on says nothing. */
   hungUp: boolean;
 }

@@ -3,8 +3,8 @@ import { opusDecoder, opusEncoder } from './opus.ts';
 import { pcmDecoder, pcmEncoder } from './pcm.ts';
 import type { AudioFormat, Decoder, Encoder } from './types.ts';
 
-export const MAX_SAMPLE_RATE = 768_000;
-export const MAX_CHANNELS = 32;
+const MAX_SAMPLE_RATE = 768_000;
+const MAX_CHANNELS = 32;
 
 export function describeFormat({ codec, sample_rate, channels, bit_depth }: AudioFormat): string {
   return `${codec} ${sample_rate} Hz, ${channels} ch${codec === 'opus' ? '' : `, ${bit_depth} bit`}`;

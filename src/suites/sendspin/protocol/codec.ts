@@ -21,7 +21,7 @@ import {
   VISUALIZER_IDS,
 } from './framing.ts';
 import { fromBase64Url } from './keys.ts';
-import { type Envelope, fieldsOf, type Payload } from './messages.ts';
+import { type Envelope, fieldsOf, type Payload, payloadOf } from './messages.ts';
 import type { SessionKeys } from './noise.ts';
 import { evidentSecrets, possibleCodes } from './secrets.ts';
 
@@ -128,7 +128,7 @@ export class ServerCodec implements Codec<Inbound, Outbound> {
     if ('invalid' in parsed) return this.#malformed('not-json', `a message that is ${parsed.invalid}`, bytes);
     const envelope = fieldsOf(parsed.value);
     const type = typeof envelope.type === 'string' ? envelope.type : '';
-    const payload = fieldsOf(envelope.payload);
+    const payload = payloadOf(envelope);
     const prose = type === 'client/pair-pending' ? possibleCodes(String(payload.message)) : [];
     for (const secret of [...evidentSecrets(text), ...prose]) this.onSecret(secret);
     const inexact = Object.entries(parsed.facts.numbers ?? {}).filter(([, literal]) => /[.e]/i.test(literal));

@@ -76,8 +76,7 @@ export const FRAGMENT_FAULTS = {
 } as const;
 export type FragmentFault = keyof typeof FRAGMENT_FAULTS;
 
-export type Reassembled =
-  { message: Buffer; fragments: number } | { fault: FragmentFault | 'too-large' } | { pending: true };
+export type Reassembled = { message: Buffer } | { fault: FragmentFault | 'too-large' } | { pending: true };
 
 /** Joins one direction's fragments. A fault leaves the message in flight as it was. */
 export class Reassembler {
@@ -86,7 +85,7 @@ export class Reassembler {
 
   push(frame: Buffer): Reassembled {
     const inFlight = this.#parts.length > 0;
-    if (frame[0] !== ID.fragment) return inFlight ? { fault: 'interleaved' } : { message: frame, fragments: 0 };
+    if (frame[0] !== ID.fragment) return inFlight ? { fault: 'interleaved' } : { message: frame };
     const flags = frame[1];
     if (flags === undefined) return { fault: 'truncated' };
     if (flags & ~(FRAGMENT.first | FRAGMENT.last)) return { fault: 'reserved-flag' };
@@ -100,7 +99,7 @@ export class Reassembler {
     if (this.#bytes > MAX_REASSEMBLED_BYTES) return { fault: 'too-large' };
     this.#parts.push(frame.subarray(2));
     if (!(flags & FRAGMENT.last)) return { pending: true };
-    const whole = { message: Buffer.concat(this.#parts), fragments: this.#parts.length };
+    const whole = { message: Buffer.concat(this.#parts) };
     this.#parts = [];
     this.#bytes = 0;
     return whole;

@@ -80,6 +80,19 @@ export function fieldsOf(value: unknown): Payload {
   return isObject(value) ? value : {};
 }
 
+function convertible(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(convertible);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, item]) => (key === 'toString' ? [] : [[key, convertible(item)]])),
+  );
+}
+
+/** A message's payload, without any field named toString: that alone could make `String` or `Number` of a value throw. */
+export function payloadOf(envelope: unknown): Payload {
+  return fieldsOf(convertible(fieldsOf(envelope).payload));
+}
+
 export function itemsOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
 }

@@ -147,10 +147,6 @@ const PAYLOADS: Record<string, Schema> = {
 const MESSAGES = new Map(Object.entries(PAYLOADS).map(([type, payload]) => [type, object({ type: text, payload })]));
 const ANY_MESSAGE = object({ type: text, payload: v.custom(isObject, 'an object') });
 
-export function isClientMessage(type: string): boolean {
-  return MESSAGES.has(type);
-}
-
 /** The shape of a whole message. Of a type that the specification does not give a client, only the envelope has one. */
 export function shapeOf(type: string): Schema {
   return MESSAGES.get(type) ?? ANY_MESSAGE;

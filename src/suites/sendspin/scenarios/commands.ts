@@ -28,9 +28,12 @@ export class PlayerCommands {
     return this.client.state.player ?? {};
   }
 
-  /** A command whose state is left out could not be followed, and that fault is reported already. */
+  /** A command whose state is left out or malformed could not be followed, and that fault is reported already. */
   offers(command: PlayerCommand): boolean {
-    return itemsOf(this.state.supported_commands).includes(command) && COMMAND_FIELDS[command].shown in this.state;
+    const shown = typeof this.state[COMMAND_FIELDS[command].shown];
+    return (
+      itemsOf(this.state.supported_commands).includes(command) && shown === (command === 'mute' ? 'boolean' : 'number')
+    );
   }
 
   /** Sends a command and waits for the state to show it. */

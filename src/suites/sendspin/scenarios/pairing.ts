@@ -29,7 +29,7 @@ function offers(hello: Payload | undefined, flow: Flow): boolean {
 }
 
 /** Whichever way of pairing by a code the client offers now. */
-export async function offeredCodeFlow(session: Session, scope: Scope): Promise<CodeFlow> {
+async function offeredCodeFlow(session: Session, scope: Scope): Promise<CodeFlow> {
   await acquaint(session, scope);
   const flow = (['digits', 'qr', 'static'] as const).find((one) => offers(session.hello, one));
   if (!flow) throw new NotApplicable('The client offers no pairing code.');
