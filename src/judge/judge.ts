@@ -1,4 +1,4 @@
-import { isObject, type Json } from '../data/json.ts';
+import { isObject, type Json, type JsonObject } from '../data/json.ts';
 import { idMatcher } from '../data/text.ts';
 import {
   type EndEvent,
@@ -132,8 +132,11 @@ export class Judge {
 
   #learn(facts: Json, scenario: string): void {
     if (!isObject(facts)) return;
-    const part = isSetup(scenario) && scenario.slice(SETUP.length + 1);
-    const parts = part && { parts: { ...(this.#subject.parts as object), [part]: facts } };
+    const known = (this.#subject.parts ?? {}) as Record<string, JsonObject>;
+    const part = isSetup(scenario)
+      ? scenario.slice(SETUP.length + 1)
+      : Object.keys(known).find((name) => scenario.startsWith(`${name}/`));
+    const parts = part && { parts: { ...known, [part]: { ...known[part], ...facts } } };
     this.#subject = { ...this.#subject, ...(parts || facts) } as Subject;
   }
 

@@ -8,6 +8,7 @@ import { META, NEWEST, REVISIONS, specUrl } from './protocol/revisions.ts';
 import { namedClientDefects, referenceClientOptions } from './reference/client/index.ts';
 import { referenceServerOptions, serverDefects } from './reference/server/index.ts';
 import { planServer } from './scenarios/server/plan.ts';
+import { configNotes } from './targets/config-notes.ts';
 
 export type { McpOptions } from './options.ts';
 export { type ConnectionFacts, decodeMessage, stdioCodec } from './protocol/frames.ts';
@@ -68,6 +69,7 @@ export const mcpSuite = defineSuite<McpOptions, Topics, Settings>({
   prepare,
   summarize: (results, settings, subject) => [
     ...serverNotes(subject),
+    ...configNotes(results, subject),
     ...decidedLines(results, settings.subject, subject),
   ],
   reference: {
