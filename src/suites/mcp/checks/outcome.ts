@@ -39,7 +39,7 @@ export function expectError(
 
 /** Sees the answers to the requests that we broke in this way. */
 export function onBreach(on: On<Topics>, breach: string, handler: (answer: Answer) => void): void {
-  on('answer', (answer) => answer.request.event.deliberate === breach && handler(answer));
+  on(`answer to ${breach}`, handler);
 }
 
 export const HOW_TO_CALL = 'Name one with --call NAME or --call \'NAME={"argument": 1}\'.';

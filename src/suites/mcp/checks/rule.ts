@@ -83,8 +83,9 @@ function judgingFor(declared: Rule, verdict: Ruling): Judging {
 
 export function defineRule(declared: Rule): McpCheck {
   const { id, title, hint, role, since = REVISIONS[0], until = NEWEST.modern } = declared;
+  const revisions = new Set<unknown>(REVISIONS.filter((revision) => revision >= since && revision <= until));
   const applies = ({ session, revision }: Partial<Fact>): boolean =>
-    !session || !revision || ((role ?? session.subject) === session.subject && revision >= since && revision <= until);
+    !session || (revisions.has(revision) && (role ?? session.subject) === session.subject);
   return {
     id,
     title,
@@ -96,7 +97,9 @@ export function defineRule(declared: Rule): McpCheck {
     watch(on, verdict, context) {
       const onApplicable: On<Topics> = (topic, handler) =>
         on(topic, (payload) => applies(payload as Partial<Fact>) && handler(payload));
-      declared.watch(onApplicable, judgingFor(declared, verdict), context);
+      const alwaysApplies =
+        revisions.size === REVISIONS.length && (role ?? context.settings.subject) === context.settings.subject;
+      declared.watch(alwaysApplies ? on : onApplicable, judgingFor(declared, verdict), context);
     },
   };
 }

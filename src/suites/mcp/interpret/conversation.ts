@@ -104,7 +104,34 @@ export class Conversation {
     const { subject } = this.session;
     const sender = event.from === 'subject' ? subject : otherRole(subject);
     const facts = event.facts ?? {};
-    return Object.assign(this.factAt(event), { sender, body, root, facts, message: classify(body), http });
+    const { session, revision, isAgreed, isProvoked } = this.factAt(event);
+    const message = classify(body);
+    // Every field is there from the start, since objects of one layout are several times faster for the checks to read.
+    const sent: Sent & Partial<Omit<Request, keyof Sent> & Omit<Answer, keyof Sent>> = {
+      session,
+      revision,
+      isAgreed,
+      isProvoked,
+      event,
+      sender,
+      body,
+      root,
+      facts,
+      message,
+      http,
+      id: 'id' in message ? message.id : undefined,
+      method: textAt(body, 'method'),
+      params: body.params,
+      request: undefined,
+      faults: undefined,
+      clientCapabilities: undefined,
+      wasSplit: undefined,
+      cancellation: undefined,
+      response: undefined,
+      result: undefined,
+      code: undefined,
+    };
+    return sent;
   }
 
   #read(event: MessageEvent | MalformedEvent, body: unknown, root: JsonPath, http: HttpCall | undefined): void {
@@ -123,8 +150,8 @@ export class Conversation {
       this.session.hasSpoken ||= isSubjects;
       if (http?.event === event) http.carries ??= sent;
       const { message } = sent;
-      if (message.kind === 'request') this.#request(Object.assign(sent, message));
-      else if (message.kind === 'notification') this.#notification(Object.assign(sent, message));
+      if (message.kind === 'request') this.#request(sent as Request);
+      else if (message.kind === 'notification') this.#notification(sent as Notification);
       else if (message.kind === 'invalid' && 'method' in sent.body) this.#tell(sent);
       else this.#response(sent);
     }
@@ -193,6 +220,7 @@ export class Conversation {
     }
     if (!this.#tell(answer)) return;
     this.#emit('answer', answer);
+    this.#emit(`answer to ${request.event.deliberate ?? request.method}`, answer);
     this.session.hasServed ||= result !== undefined;
   }
 

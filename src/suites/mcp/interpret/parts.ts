@@ -22,7 +22,22 @@ export function findParts(on: On<Topics>, emit: Emit<Topics>): void {
     for (const place of places) {
       const value = objectAt(sent.body, ...place);
       if (!value) continue;
-      emit(topic, { ...sent, value, place });
+      const { session, revision, isAgreed, isProvoked, event, request, sender, body, root, facts, message } = sent;
+      emit(topic, {
+        session,
+        revision,
+        isAgreed,
+        isProvoked,
+        event,
+        request,
+        sender,
+        body,
+        root,
+        facts,
+        message,
+        value,
+        place,
+      });
       if (topic === 'content' && value.type === 'resource') each(topic, sent, [[...place, 'resource']]);
     }
   };

@@ -162,6 +162,8 @@ export interface Topics {
   notification: Notification;
   /** The subject's first response to a request. */
   answer: Answer;
+  /** The same again, under the rule that its request broke on purpose or, if none, under its method. */
+  [particular: `answer to ${string}`]: Answer;
   /** A response that belongs to no open request. `alreadyAnswered` is the method of an earlier one with its id. */
   stray: Sent & { alreadyAnswered?: string; answersNotification: boolean };
   /** A request that we waited for in vain. */

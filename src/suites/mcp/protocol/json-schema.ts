@@ -15,6 +15,7 @@ export type SchemaOutcome =
 const VALIDATION_BUDGET_MS = 2000;
 /** A meta-schema's worst is to compare all pairs of a list, which is nothing at this size. */
 const SURELY_QUICK_CHARACTERS = 10_000;
+const MOST_KNOWN_CHARACTERS = 4_000_000;
 
 const OPTIONS: Options = {
   strict: false,
@@ -136,14 +137,40 @@ function judgeInDialect(schema: JsonObject, dialect: Dialect, revision: Revision
   return invalid(errors, ` in JSON Schema ${dialect.name}`);
 }
 
+/** What is known of one schema in one revision. Lists are read again and again, so it is kept by the schema's text. */
+interface Known {
+  outcome: SchemaOutcome;
+  /** It has nothing that could make a validation outlast the size of its value, so that needs no watchdog. */
+  isTame: boolean;
+  validators: Map<Dialect, ValidateFunction>;
+}
+
+const known = new Map<string, Known>();
+let knownCharacters = 0;
+
+function knowledgeOf(schema: JsonObject, revision: Revision): Known {
+  const key = revision + JSON.stringify(schema);
+  const earlier = known.get(key);
+  if (earlier) return earlier;
+  const isSmall = key.length < SURELY_QUICK_CHARACTERS;
+  const outcome = inAnyDialect(schema, revision, (dialect) => {
+    const judge = (): SchemaOutcome => judgeInDialect(schema, dialect, revision);
+    metaSchemaOf(dialect);
+    return isSmall ? judge() : withinBudget(judge);
+  });
+  const fresh = { outcome, isTame: isSmall && !/pattern|[rR]ef"|uniqueItems/.test(key), validators: new Map() };
+  knownCharacters += key.length;
+  if (knownCharacters > MOST_KNOWN_CHARACTERS) {
+    known.clear();
+    knownCharacters = 0;
+  }
+  known.set(key, fresh);
+  return fresh;
+}
+
 /** Whether a schema is valid in its own dialect, and its local references lead somewhere. */
 export function judgeSchema(schema: JsonObject, revision: Revision): SchemaOutcome {
-  return inAnyDialect(schema, revision, (dialect) => {
-    const judge = (): SchemaOutcome => judgeInDialect(schema, dialect, revision);
-    if (JSON.stringify(schema).length < SURELY_QUICK_CHARACTERS) return judge();
-    metaSchemaOf(dialect);
-    return withinBudget(judge);
-  });
+  return knowledgeOf(schema, revision).outcome;
 }
 
 /** Does ahead of time what the first schema would otherwise wait for. */
@@ -152,28 +179,18 @@ export function prepareCommonDialects(): void {
   metaSchemaOf(DRAFT_2020);
 }
 
-const compiled = new WeakMap<JsonObject, Map<Dialect, ValidateFunction>>();
-
-function compile(schema: JsonObject, dialect: Dialect): ValidateFunction {
-  const known = compiled.get(schema) ?? new Map<Dialect, ValidateFunction>();
-  compiled.set(schema, known);
-  // Ajv keeps all that it compiles, so each schema has an Ajv of its own, which is collected with it.
-  const validate =
-    known.get(dialect) ??
-    dialect
-      .create({ ...OPTIONS, meta: false })
-      .compile({ ...schema, $schema: undefined, $async: undefined } as JsonObject);
-  known.set(dialect, validate);
-  return validate;
-}
-
 /** Whether a value conforms to a subject's schema. */
 export function judgeInstance(schema: JsonObject, value: unknown, revision: Revision): SchemaOutcome {
-  if (judgeSchema(schema, revision).kind === 'invalid') return { kind: 'undecided', reason: 'the schema is invalid' };
-  return inAnyDialect(schema, revision, (dialect) =>
-    withinBudget(() => {
-      const validate = compile(schema, dialect);
+  const { outcome, isTame, validators } = knowledgeOf(schema, revision);
+  if (outcome.kind === 'invalid') return { kind: 'undecided', reason: 'the schema is invalid' };
+  return inAnyDialect(schema, revision, (dialect) => {
+    const judge = (): SchemaOutcome => {
+      // Ajv keeps all that it compiles, so each schema has an Ajv of its own, which is forgotten with it.
+      const plain: JsonObject = { ...schema, $schema: undefined, $async: undefined };
+      const validate = validators.get(dialect) ?? dialect.create({ ...OPTIONS, meta: false }).compile(plain);
+      validators.set(dialect, validate);
       return validate(value) ? VALID : invalid(validate.errors ?? []);
-    }),
-  );
+    };
+    return isTame && validators.has(dialect) ? judge() : withinBudget(judge);
+  });
 }

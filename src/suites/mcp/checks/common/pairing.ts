@@ -157,8 +157,7 @@ export const pairingChecks: McpCheck[] = [
     rule: 'A request for a method that does not exist gets the error "method not found", -32601.',
     source: `${JSON_RPC}#error_object`,
     watch: (on, verdict) =>
-      on('answer', (answer) => {
-        if (answer.request.method !== ABSENT.method) return;
+      on(`answer to ${ABSENT.method}`, (answer) => {
         // To claim success for a call that cannot have run is worse than a wrong code.
         const rule = 'A call that fails is answered with an error.';
         const basis = answer.result && ({ level: 'MUST', rule, url: `${JSON_RPC}#response_object` } as const);

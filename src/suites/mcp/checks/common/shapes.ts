@@ -53,7 +53,7 @@ export function judgeResult(verdict: Judging, answer: Answer): void {
 
 /** The `watch` of a check on the shape of one method's result. */
 export function resultsOf(method: string): Rule['watch'] {
-  return (on, verdict) => on('answer', (answer) => answer.request.method === method && judgeResult(verdict, answer));
+  return (on, verdict) => on(`answer to ${method}`, (answer) => judgeResult(verdict, answer));
 }
 
 function paramsFaults({ revision, sender, method, params, isAgreed }: Notification): ShapeFault[] | undefined {

@@ -40,9 +40,9 @@ export const utilityChecks: McpCheck[] = [
     ...LEGACY,
     hint: 'Every party must serve ping, whatever its capabilities. Answer with "result": {}.',
     watch: (on, verdict) =>
-      on('answer', (answer) => {
+      on('answer to ping', (answer) => {
         const { request, result, isAgreed } = answer;
-        if (request.method !== 'ping' || request.event.deliberate || request.root.length > 0 || !isAgreed) return;
+        if (request.root.length > 0 || !isAgreed) return;
         verdict.expect(
           result && Object.keys(result).every((key) => key === '_meta' || key === 'resultType'),
           answer,

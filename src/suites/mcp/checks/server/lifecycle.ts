@@ -19,11 +19,9 @@ function onHandshake(
   on: On<Topics>,
   handler: (answer: Answer, asked: unknown, given: string | undefined) => void,
 ): void {
-  on('answer', (answer) => {
-    const { method, params, event } = answer.request;
-    if (method === 'initialize' && !event.deliberate)
-      handler(answer, at(params, 'protocolVersion'), textAt(answer.result, 'protocolVersion'));
-  });
+  on('answer to initialize', (answer) =>
+    handler(answer, at(answer.request.params, 'protocolVersion'), textAt(answer.result, 'protocolVersion')),
+  );
 }
 
 /** Gives a way to fail at the scenario's end, unless the connection turns out to have been no fair trial. */

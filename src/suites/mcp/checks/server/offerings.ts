@@ -22,8 +22,7 @@ function onListed(
   key: string,
   handler: (answer: Answer, text: string, path: JsonPath) => void,
 ): void {
-  on('answer', (answer) => {
-    if (answer.request.method !== method) return;
+  on(`answer to ${method}`, (answer) => {
     for (const [index, item] of listAt(answer.result, list).entries()) {
       const text = textAt(item, key);
       if (text !== undefined) handler(answer, text, ['result', list, index, key]);
@@ -33,11 +32,10 @@ function onListed(
 
 /** Sees the answer to a request for something that no server has, unless the method itself is missing. */
 function onAbsent(on: On<Topics>, method: string, path: JsonPath, handler: (answer: Answer) => void): void {
-  on('answer', (answer) => {
+  on(`answer to ${method}`, (answer) => {
     const { request, code } = answer;
     const name = at(request.params, ...path);
-    const isOurs =
-      request.method === method && (name === ABSENT.name || name === ABSENT.uri) && !request.event.deliberate;
+    const isOurs = name === ABSENT.name || name === ABSENT.uri;
     if (isOurs && code !== ErrorCode.methodNotFound && code !== ErrorCode.headerMismatch) handler(answer);
   });
 }
@@ -226,8 +224,7 @@ export const offeringChecks: McpCheck[] = [
     rule: 'completion/complete gives an array of at most 100 strings.',
     source: 'server/utilities/completion#completion-results',
     watch: (on, verdict) =>
-      on('answer', (answer) => {
-        if (answer.request.method !== 'completion/complete') return;
+      on('answer to completion/complete', (answer) => {
         judgeResult(verdict, answer);
         const actual = listAt(answer.result, 'completion', 'values').length;
         if (actual <= MOST_COMPLETIONS) return;

@@ -1,5 +1,4 @@
 import { type On, pointer, show } from 'wireproof';
-import { BoundedMap } from '../../interpret/bounded.ts';
 import type { Answer, Topics } from '../../interpret/topics.ts';
 import { invalidMarks } from '../../protocol/header-marks.ts';
 import { headerParameters } from '../../protocol/headers.ts';
@@ -17,19 +16,13 @@ const toolName = (tool: JsonObject): string => `the tool ${show(tool.name, 80)}`
 
 function schemaRule(field: 'inputSchema' | 'outputSchema'): Rule['watch'] {
   return (on, verdict) => {
-    // A list is read several times in a run, and its schemas are often alike.
-    const valid = new BoundedMap<string, true>();
     const patiently = withinPatience();
     on('tool', (tool) => {
       const schema = objectAt(tool.value, field);
       if (!schema) return;
-      const key = tool.revision + JSON.stringify(schema);
-      const outcome = valid.has(key) ? undefined : patiently(() => judgeSchema(schema, tool.revision));
-      if (outcome?.kind === 'undecided') return verdict.skip(`A schema was not judged: ${outcome.reason}.`);
-      if (outcome?.kind !== 'invalid') {
-        if (key.length < 2000) valid.set(key, true);
-        return verdict.pass();
-      }
+      const outcome = patiently(() => judgeSchema(schema, tool.revision));
+      if (outcome.kind === 'valid') return verdict.pass();
+      if (outcome.kind === 'undecided') return verdict.skip(`A schema was not judged: ${outcome.reason}.`);
       const { path, problem } = outcome;
       const inResult = pointer(...tool.place.slice(1), field, ...path);
       const { response } = tool.request ?? {};
