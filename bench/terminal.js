@@ -12,6 +12,8 @@ const SMALL_TESTS = 50;
 const folder = scratch();
 const peers = npmPeer('@microsoft/tui-test@0.0.2', 'zigpty@0.2.1');
 symlinkSync(peers, join(folder, 'node_modules'));
+// Only the install needs it. Where it is set, every Node program spends some 40 ms reading certificates.
+delete process.env.NODE_EXTRA_CA_CERTS;
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 const seconds = (ms) => `${(ms / 1000).toFixed(3)} s`;
 
@@ -30,7 +32,7 @@ function wireproof(name, tests) {
     ...steps.flatMap(step),
   ]);
   const contract = file(`${name}.yaml`, ['env: { PS1: "ready> " }', 'tests:', ...lines, ''].join('\n'));
-  return [...WIREPROOF, 'terminal', contract, '--output-dir', join(folder, 'out')];
+  return [...WIREPROOF, 'terminal', contract, '--timeout', '60', '--output-dir', join(folder, 'out')];
 }
 
 function expect(name, body) {
@@ -100,7 +102,7 @@ async function roundTrips() {
 }
 
 async function flood(title, line, wanted, targets) {
-  const run = `cat ${file('flood.txt', line.repeat(FLOOD_BYTES / line.length))}; echo THE END; sleep 10`;
+  const run = `cat ${file('flood.txt', line.repeat(FLOOD_BYTES / line.length))}; echo THE END; sleep 60`;
   const ours = wireproof('flood', [{ run, steps: [wanted] }]);
   const ms = await sideBySide(
     {

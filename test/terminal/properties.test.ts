@@ -29,7 +29,8 @@ function split(whole, sizes) {
 }
 function pictureOf(text) {
   const screen = new Screen(7, 3, () => {});
-  screen.feed(text, false);
+  // A sequence that is more than text keeps the screen from shortening anything itself.
+  screen.feed(`\x1b[4l${text}`, false);
   return screen.picture();
 }
 

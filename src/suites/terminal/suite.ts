@@ -33,7 +33,7 @@ export const terminalSuite: Suite<TerminalOptions, unknown, Settings> = defineSu
     ],
     // The field names and fixed values of our observations, which a typed secret must not replace.
     vocabulary: [
-      'place step text failure failed cause expected actual hint difference command exit code signal survivors name ended tail',
+      'verdict PASS FAIL place step text failure failed cause expected actual hint difference command exit code signal survivors name ended tail',
       'screen columns rows cursor width style replay events files unfinished position answer question',
       'valid defective outcome passed broke asExpected detail expectedFailure tests statement level description',
     ].flatMap((words) => words.split(' ')),

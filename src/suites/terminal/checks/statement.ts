@@ -12,7 +12,7 @@ import {
   screenLines,
 } from 'wireproof';
 import type { TestSummary } from '../contract/test.ts';
-import type { CommandRun, ControlResult, ScriptResult, StepOutcome } from '../scenarios/results.ts';
+import type { CommandRun, ControlResult, ScriptResult } from '../scenarios/results.ts';
 
 export const SURVIVORS = 'Left running';
 /** Of a longer script, the report lists the first steps and the last. The recording has them all. */
@@ -99,27 +99,20 @@ export function checkOf({ id, statement, file }: TestSummary, position: number):
     watch(on, verdict, { scenario }) {
       if (scenario.facts?.position !== position) return;
       const steps: StepRow[] = [];
-      const steppedAt = new Map<number, RecordedEvent>();
-      let start: RecordedEvent | undefined;
+      // A launch or an absent step can fail without an event of its own.
+      let at: RecordedEvent | undefined;
       on('start', (event) => {
-        start = event;
+        at = event;
       });
       on('observation', (event) => {
         const { name, body } = event;
-        if (name === 'step') {
-          const { step, text, ms, failed } = body as StepOutcome;
-          if (steps.push({ step, text, ms, verdict: failed ? 'FAIL' : 'PASS' }) > LISTED_STEPS)
-            steps.splice(LISTED_STEPS / 2, 1);
-          if (failed || text.startsWith('absent')) steppedAt.set(step, event);
+        for (const row of name === 'steps' ? (body as StepRow[]) : []) {
+          if (steps.push(row) > LISTED_STEPS) steps.splice(LISTED_STEPS / 2, 1);
+          if (row.verdict === 'FAIL') at = event;
         }
         if (name === 'script') {
           const { failed, place = file } = body as ScriptResult;
-          if (failed)
-            verdict.fail({
-              ...faultOf(failed),
-              at: steppedAt.get(failed.step) ?? start,
-              basis: { ...basis, url: place },
-            });
+          if (failed) verdict.fail({ ...faultOf(failed), at, basis: { ...basis, url: place } });
           else verdict.pass();
           attachEvidence(body as ScriptResult, steps, verdict);
         }

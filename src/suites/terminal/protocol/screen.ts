@@ -32,6 +32,7 @@ export class Screen {
   #terminal: Terminal | undefined;
   readonly #answers: string[] = [];
   #backlog = '';
+  #backlogIsText = true;
   #hasEcho = false;
   #loading: Promise<unknown> | undefined;
 
@@ -45,12 +46,10 @@ export class Screen {
   feed(output: string, echo: boolean): void {
     this.#hasEcho ||= echo;
     this.#backlog += echo ? output.replace(/[^\r\n]+/g, MARK_ECHO) : output;
-    if (!isOnlyText(output)) {
-      this.#catchUp();
-    } else if (this.#backlog.length > BACKLOG_CHARACTERS && !this.#loading) {
-      this.#backlog = shortenScrolling(this.#backlog, this.#columns, this.#rows);
-      if (this.#backlog.length > BACKLOG_CHARACTERS / 2) this.#catchUp();
-    }
+    this.#backlogIsText &&= isOnlyText(output);
+    const full = this.#backlog.length > BACKLOG_CHARACTERS;
+    if (full) this.#shortenBacklog();
+    if (!this.#backlogIsText || (full && this.#backlog.length > BACKLOG_CHARACTERS / 2)) this.#catchUp();
   }
 
   resize(columns: number, rows: number): void {
@@ -120,6 +119,11 @@ export class Screen {
     return Object.entries(changes).flatMap(([change, present]) => (present ? [change] : []));
   }
 
+  #shortenBacklog(): void {
+    if (!this.#backlogIsText || this.#backlog.length < 4 * this.#columns * this.#rows) return;
+    this.#backlog = shortenScrolling(this.#backlog, this.#columns, this.#rows);
+  }
+
   #catchUp(): void {
     if (this.#terminal) this.#current();
     else this.#loading ??= loadEmulator().then(() => this.#current());
@@ -131,8 +135,10 @@ export class Screen {
       this.#terminal = emulator.newEmulator(this.#columns, this.#rows);
       answerQueries(this.#terminal, (answer) => this.#answers.push(answer));
     }
+    this.#shortenBacklog();
     const backlog = this.#backlog;
     this.#backlog = '';
+    this.#backlogIsText = true;
     if (backlog) emulator.writeNow(this.#terminal, backlog);
     if (this.#answers.length > 0) this.#reply(this.#answers.splice(0).join(''));
     return this.#terminal;

@@ -1,14 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { join, parse } from 'node:path';
-import { fileNamePart, isExpectedError, type Replay, type Scenario, type Scope } from 'wireproof';
+import { fileNamePart, isExpectedError, type Replay, type Scenario, type Scope, type StepRow } from 'wireproof';
 import type { Script, Test } from '../contract/test.ts';
 import { secretsInShellLine } from '../protocol/shell.ts';
 import { asciicastOf, outputOf } from '../protocol/transcript.ts';
 import { runShellLine } from './command.ts';
 import { runControl } from './control.ts';
 import { type Program, runScript } from './driver.ts';
-import type { StepOutcome } from './results.ts';
+import type { StepResult } from './results.ts';
 import { snapshotsIn } from './snapshots.ts';
+
+const BATCH_MS = 20;
 
 export type RunChoices = Pick<Program, 'searchFrom'> & { update?: boolean };
 
@@ -27,6 +29,23 @@ function saveEvidence(scope: Scope, test: Test, replay: Replay): string[] {
   });
 }
 
+/** Steps that follow each other quickly share an event, which costs less than the steps do. A failed one has its own. */
+function stepRecorder(scope: Scope): { add(result: StepResult): void; flush(): void } {
+  let rows: StepRow[] = [];
+  let flushedAt = performance.now();
+  const flush = (): void => {
+    if (rows.length > 0) scope.observe('steps', rows);
+    rows = [];
+    flushedAt = performance.now();
+  };
+  const add = ({ step, text, ms, failure }: StepResult): void => {
+    if (failure) flush();
+    rows.push({ step, text, ms, verdict: failure ? 'FAIL' : 'PASS' });
+    if (failure || performance.now() - flushedAt > BATCH_MS) flush();
+  };
+  return { add, flush };
+}
+
 async function play(scope: Scope, test: Test, { update, searchFrom }: RunChoices): Promise<void> {
   if (test.kind === 'incomplete') return scope.observe('incomplete', test.missing);
   if (test.kind === 'question') {
@@ -40,9 +59,8 @@ async function play(scope: Scope, test: Test, { update, searchFrom }: RunChoices
   const subject =
     test.kind === 'script' ? { ...test.script, searchFrom: test.script.searchFrom ?? searchFrom } : test.program;
   if (test.kind === 'script') {
-    const result = await runScript(scope, subject as Script, snapshots, ({ failure, ...step }) =>
-      scope.observe('step', { ...step, failed: failure?.cause } satisfies StepOutcome),
-    );
+    const steps = stepRecorder(scope);
+    const result = await runScript(scope, subject as Script, snapshots, steps.add).finally(steps.flush);
     const place = result.failed && test.placeOfStep?.(result.failed.step);
     scope.observe('script', { ...result, place, files: result.replay ? saveEvidence(scope, test, result.replay) : [] });
   } else {

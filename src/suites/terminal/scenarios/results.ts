@@ -23,9 +23,6 @@ export type Failure = {
 /** Steps are counted from 1. */
 export type StepResult = { step: number; text: string; ms: number; failure?: Failure };
 
-/** The body of a `step` observation. The reason for a failure comes with the script's result. */
-export type StepOutcome = Omit<StepResult, 'failure'> & { failed?: Cause };
-
 /** The body of the `script` observation that ends every run of a script. */
 export type ScriptResult = {
   command: string;
