@@ -33,16 +33,16 @@ async function opening(...flags) {
   return ended - opened;
 }
 
+/** Collects the garbage now and then, and prints the most that was left. */
+const LIVE_PROBE = `let most=0;setInterval(()=>{gc();gc();const m=process.memoryUsage();most=Math.max(most,m.heapUsed+m.arrayBuffers)},200).unref();
+process.on('exit',()=>console.error('live',most))`;
+
 async function stream(seconds, ...nodeFlags) {
-  const long = ['--only', 'playback/formats', '--long-audio', `${seconds}`];
-  const { megabytes, ms } = await timeAndMemory([
-    ...sendspin.toSpliced(1, 0, ...nodeFlags),
-    ...long,
-    ...client('--buffer', `${2 ** 31}`),
-  ]);
+  const long = ['--only', 'playback/formats', '--long-audio', `${seconds}`, ...client('--buffer', `${2 ** 31}`)];
+  const { megabytes, ms, output } = await timeAndMemory([...sendspin.toSpliced(1, 0, ...nodeFlags), ...long]);
   const chunks = events().filter(({ label }) => label === 'audio').length;
   if (chunks < seconds * 50) throw new Error(`Only ${chunks} chunks were sent for ${seconds} s.`);
-  return { megabytes, ms };
+  return { megabytes, ms, live: Number(/live (\d+)/.exec(output)?.[1]) / 2 ** 20 };
 }
 
 const right = await medianOf(() => opening());
@@ -57,13 +57,17 @@ figure(
 const demo = await medianOf(async () => (await timeCommand([...WIREPROOF, 'demo', 'sendspin', ...output])).ms);
 figure('wireproof demo sendspin', demo / 1000, { unit: ' s', atMost: 10 });
 
-const ten = await stream(600);
-const pace = `173 MB of audio in ${(ten.ms / 1000).toFixed(1)} s`;
-figure('peak memory over ten minutes of 24-bit stereo PCM', ten.megabytes, { unit: ' MB', detail: pace });
-// Node enlarges its young generation under any steady load, up to a fixed size. Held small, it hides no growth of ours.
-const [short, long] = [await stream(60, '--max-semi-space-size=2'), await stream(600, '--max-semi-space-size=2')];
-figure('ten minutes against one, with a 2 MB young generation', long.megabytes / short.megabytes, {
+const [minute, ten] = [await stream(60), await stream(600)];
+figure('peak resident memory over one minute of 24-bit stereo PCM', minute.megabytes, { unit: ' MB' });
+figure('and over ten minutes', ten.megabytes, {
+  unit: ' MB',
+  detail: `173 MB of audio in ${(ten.ms / 1000).toFixed(1)} s`,
+});
+// Resident memory includes garbage, of which Node lets more lie the longer it is busy, up to a fixed amount.
+const probed = ['--expose-gc', '--import', `data:text/javascript,${LIVE_PROBE}`];
+const [short, long] = [await stream(60, ...probed), await stream(600, ...probed)];
+figure('live memory over ten minutes against one', long.live / short.live, {
   unit: 'x',
   atMost: 1.25,
-  detail: `${long.megabytes.toFixed(0)} MB and ${short.megabytes.toFixed(0)} MB`,
+  detail: `${long.live.toFixed(0)} MB and ${short.live.toFixed(0)} MB`,
 });

@@ -15,7 +15,10 @@ export const PAIRING_DEFECTS = {
     description: 'plays unpaired with that access switched off',
     breaks: ['UNPAIRED-002', 'UNPAIRED-004'],
   },
-  'refuses-unpaired-access': { description: 'offers unpaired access and then refuses it', breaks: ['UNPAIRED-003'] },
+  'refuses-unpaired-access': {
+    description: 'offers unpaired access and then refuses it',
+    breaks: ['UNPAIRED-003', 'UNPAIRED-004'],
+  },
   'wrong-refusal-order': {
     description: 'says pairing_required to an activation that unpaired access would not mend',
     breaks: ['UNPAIRED-004'],
