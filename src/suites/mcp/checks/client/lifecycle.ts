@@ -1,10 +1,10 @@
-import { show } from 'wireproof';
-import type { Request, Sent } from '../../interpret/topics.ts';
+import { type On, show } from 'wireproof';
+import type { Request, Sent, Topics } from '../../interpret/topics.ts';
 import { textAt } from '../../protocol/json.ts';
 import { at } from '../../protocol/jsonrpc.ts';
 import { ABSENT } from '../../protocol/probes.ts';
 import { isRevision, META, NEWEST } from '../../protocol/revisions.ts';
-import { LEGACY, MODERN, perSession } from '../rule.ts';
+import { type Judging, LEGACY, MODERN, perSession } from '../rule.ts';
 import { clientRule, onServed, perVisit, usesFeature } from './rule.ts';
 
 const INITIALIZATION = 'basic/lifecycle#initialization';
@@ -14,6 +14,30 @@ const NEGOTIATION = 'basic/lifecycle#version-negotiation';
 function couldBeVersion(version: string): boolean {
   const isLater = /^\d{4}-\d\d-\d\d$/.test(version) && version > NEWEST.modern;
   return isRevision(version) || isLater || version === '2024-10-07' || version.startsWith('DRAFT-');
+}
+
+/** Fails a client that does nothing at all once its initialize has succeeded. */
+function expectAnnounced(on: On<Topics>, verdict: Judging): void {
+  const visit = perVisit(
+    on,
+    () => ({ opening: undefined as Sent | undefined, wentOn: false }),
+    ({ opening, wentOn }, { stderr }) => {
+      if (!opening || wentOn) return;
+      verdict.fail(opening, {
+        message: 'The client sent nothing after a successful initialize.',
+        expected: 'notifications/initialized',
+        actual: stderr?.trim().slice(-600) || 'nothing',
+      });
+    },
+  );
+  onServed(on, (response) => {
+    const { request, body } = response;
+    const isAgreed = at(body, 'result', 'protocolVersion') === at(request.params, 'protocolVersion');
+    if (request.method === 'initialize' && isAgreed) visit().opening = response;
+  });
+  on('sent', () => {
+    visit().wentOn ||= visit().opening !== undefined;
+  });
 }
 
 export const lifecycleChecks = [
@@ -49,7 +73,9 @@ export const lifecycleChecks = [
     source: INITIALIZATION,
     hint: 'Send notifications/initialized, with no id, once the result of initialize has come. Some servers wait for it.',
     ...LEGACY,
-    watch(on, verdict) {
+    watch(on, verdict, { scenario }) {
+      // Elsewhere a client may have a reason to leave. This server agrees to its version and has every feature.
+      if (scenario.id === 'client/legacy/pages') expectAnnounced(on, verdict);
       // Over HTTP the notification and the first request may overtake each other, so only its absence is a fault.
       const visit = perVisit(
         on,

@@ -20,6 +20,12 @@ const lifecycle: Record<string, ClientDefect> = {
     'legacy/pages',
     sending('notifications/initialized', () => []),
   ),
+  'dies-on-opening': defect(
+    'Crashes on the answer to initialize',
+    'mcp.client.lifecycle.initialized',
+    'legacy/pages',
+    dyingOf((message) => at(message, 'result', 'serverInfo')),
+  ),
   impatient: defect(
     'Sends a request right behind initialize',
     'mcp.client.lifecycle.no-early-requests',
