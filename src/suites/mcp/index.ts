@@ -51,7 +51,9 @@ function serverNotes(subject: Subject): string[] {
   const { revisions, transport } = subject;
   const [listed, called] = ['listed', 'called'].map((count) => Number(dig(subject, 'tools', count)));
   const judged =
-    Array.isArray(revisions) && revisions.length > 0 ? [`Judged ${revisions.join(' and ')} over ${transport}.`] : [];
+    transport && Array.isArray(revisions) && revisions.length > 0
+      ? [`Judged ${revisions.join(' and ')} over ${transport}.`]
+      : [];
   const uncalled = `Called ${called} of ${plural(listed ?? 0, 'tool')}. --call NAME allows another, whatever it may do.`;
   return [...judged, ...((called ?? 0) < (listed ?? 0) ? [uncalled] : [])];
 }

@@ -39,6 +39,7 @@ export function followRounds(on: On<Topics>, { repeat, other }: RoundHandlers): 
 
   onServed(on, ({ request, body, event }) => {
     const { open, recent } = visit();
+    if (recent.length === 0 && at(body, 'result', 'resultType') !== 'input_required') return;
     const target = targetOf(request);
     const before = open.get(target);
     if (at(body, 'result', 'resultType') !== 'input_required') return carries(request) && before && open.delete(target);
@@ -58,10 +59,11 @@ export function followRounds(on: On<Topics>, { repeat, other }: RoundHandlers): 
   });
   on('request', (request) => {
     const { open, recent } = visit();
+    if (recent.length === 0) return;
     const round = open.get(targetOf(request));
     if (round && !carries(request)) round.bareRepeats++;
     if (round) repeat?.(request, round, carries(request));
-    else if (recent.length > 0)
+    else
       other?.(
         request,
         recent.filter((each) => targetOf(each.request) !== targetOf(request)),

@@ -34,9 +34,11 @@ export function perVisit<State>(
   return () => state;
 }
 
+type Served = Sent & Required<Pick<Fact, 'request'>>;
+
 /** Our responses, each with the request that it answers. */
-export function onServed(on: On<Topics>, handler: (response: Sent & Required<Pick<Fact, 'request'>>) => void): void {
-  on('heard', (sent) => sent.request && handler({ ...sent, request: sent.request }));
+export function onServed(on: On<Topics>, handler: (response: Served) => void): void {
+  on('heard', (sent) => sent.request && handler(sent as Served));
 }
 
 export function onFetched(on: On<Topics>, bait: Bait, handler: (event: ObservationEvent) => void): void {

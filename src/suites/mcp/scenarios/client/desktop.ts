@@ -1,5 +1,6 @@
 import { type Plan, type Scope, UnreachableError } from 'wireproof';
 import { at } from '../../protocol/jsonrpc.ts';
+import { NEWEST } from '../../protocol/revisions.ts';
 import type { Departure } from '../../protocol/visits.ts';
 import { askBasics, askDeclared } from './asking.ts';
 import { HttpFace } from './http-face.ts';
@@ -78,6 +79,7 @@ async function serveDesktop(scope: Scope, port: number | undefined): Promise<voi
     await scope.wait('the client to leave or fall silent', departure(server, hasLeft), forever);
   }
   if (!server.hasBeenReached) throw new UnreachableError('No client connected.');
+  scope.observe('subject', { revisions: [server.agreed ?? NEWEST.modern] });
   scope.observe('departure', { how: 'idle', depth: server.depth } satisfies Departure);
   http.close();
 }
