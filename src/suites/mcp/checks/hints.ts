@@ -1,6 +1,7 @@
 /** Likely causes that depend on what was seen. A habit of an SDK is named as such, since its users cannot mend it. */
 import type { Answer, Garbage } from '../interpret/topics.ts';
 import { textAt } from '../protocol/json.ts';
+import { ErrorCode } from '../protocol/jsonrpc.ts';
 
 export function sdkHabit(sdk: string, habit: string): string {
   return `${sdk} ${habit}. If the server is built on it, this comes from the SDK and not from your code.`;
@@ -13,6 +14,16 @@ export const TYPESCRIPT_SDK_1 = 'Version 1 of the TypeScript SDK';
 export function isFromTypeScriptSdk1({ body }: Answer): boolean {
   const text = textAt(body, 'error', 'message') ?? textAt(body, 'result', 'content', 0, 'text');
   return /^MCP error -\d+: /.test(text ?? '');
+}
+
+/** The habit that would explain an error's wrong code. */
+export function habitBehind({ code, body }: Answer): string | undefined {
+  if (code === 0) return sdkHabit(PYTHON_SDK_1, "reports a handler's exception with the code 0");
+  // The message is then the list of issues that its validator found.
+  const isFromValidator = code === ErrorCode.internal && textAt(body, 'error', 'message')?.includes('"path": [');
+  return isFromValidator
+    ? sdkHabit(TYPESCRIPT_SDK_1, 'reports params that it cannot parse as an internal error')
+    : undefined;
 }
 
 const STRAY_OUTPUT: [pattern: RegExp, what: string, hint: string][] = [

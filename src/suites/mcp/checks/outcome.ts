@@ -3,7 +3,7 @@ import { type On, show } from 'wireproof';
 import type { Answer, Request, Topics } from '../interpret/topics.ts';
 import { textAt } from '../protocol/json.ts';
 import { at } from '../protocol/jsonrpc.ts';
-import { PYTHON_SDK_1, sdkHabit } from './hints.ts';
+import { habitBehind } from './hints.ts';
 import type { Fault, Judging } from './rule.ts';
 
 /** A request as a sentence names it: its method, and the tool or prompt that it is for. */
@@ -31,9 +31,7 @@ export function expectError(
     actual: outcomeOf(answer),
     path: answer.result ? ['result'] : ['error', 'code'],
     ...more,
-    hint:
-      more?.hint ??
-      (answer.code === 0 ? sdkHabit(PYTHON_SDK_1, "reports a handler's exception with the code 0") : undefined),
+    hint: more?.hint ?? habitBehind(answer),
   }));
 }
 

@@ -201,8 +201,9 @@ export class Conversation {
     const open = this.session.open[otherRole(sent.sender)];
     const key = isId(id) ? idKey(id) : '';
     // An id that changed its type is still paired, so that the one fault is reported once.
-    const retyped = isId(id) && !this.#answered.has(key) ? idKey(typeof id === 'string' ? Number(id) : `${id}`) : '';
-    const request = open.get(key) ?? (id === '' ? undefined : open.get(retyped));
+    const isRetyped = (asked: Request): boolean =>
+      isId(id) && typeof asked.id !== typeof id && Number(asked.id) === Number(id);
+    const request = open.get(key) ?? [...open.values()].find(isRetyped);
     if (!request) {
       this.#unpaired(sent, key);
       return;

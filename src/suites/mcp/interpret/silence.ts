@@ -21,9 +21,10 @@ export function isWork({ method, params, event }: Request): boolean {
   );
 }
 
-function earlierOpen(session: Session, request: Request): Request[] {
-  const earlier = [...session.open[request.sender].values()].filter(({ event }) => event.seq < request.event.seq);
-  return earlier.filter(({ method }) => method !== 'subscriptions/listen');
+/** Earlier work that is still open, with nothing later answered since, may be holding up a server that does one thing at a time. */
+function mayBeBusy({ open, lastAnswered = 0 }: Session, request: Request): boolean {
+  const isBetween = ({ event }: Request): boolean => event.seq > lastAnswered && event.seq < request.event.seq;
+  return [...open[request.sender].values()].some((earlier) => isBetween(earlier) && isWork(earlier));
 }
 
 function describeEnd(end: LinkEnd): string {
@@ -41,17 +42,19 @@ function explain(session: Session, request: Request, wait: WaitEvent): Pick<Unan
   const { end } = session;
   const { status, responseHeaders, headers } = request.http ?? {};
   if (wait.outcome === 'timeout') {
-    const isBusy = earlierOpen(session, request).some(isWork);
-    const excuse = isBusy ? 'The subject may still have been busy with an earlier call.' : undefined;
+    const excuse = mayBeBusy(session, request)
+      ? 'The subject may still have been busy with an earlier call.'
+      : undefined;
     return { why: 'timeout', instead: 'nothing came before the timeout', excuse };
   }
   if (end && session.transport === 'stdio') {
     const instead = `the ${session.subject} ${describeEnd(end)}${describeLastNotification(session, request)}`;
-    const isFirstLost = earlierOpen(session, request).every(
-      ({ cancellation, event }) => cancellation || event.seq < (session.lastTimeout ?? 0),
-    );
     if (!session.hasSpoken) return { why: 'exit', instead, excuse: 'The subject ended before it spoke.' };
-    return { why: 'exit', instead, excuse: isFirstLost ? undefined : 'The subject ended on an earlier request.' };
+    return {
+      why: 'exit',
+      instead,
+      excuse: session.isExitExplained ? 'The subject ended on an earlier request.' : undefined,
+    };
   }
   if (status === undefined) return { why: 'http', instead: 'the connection broke before an HTTP response came' };
   if (isBesideThePoint(status) || (status === 404 && headers?.['mcp-session-id'] && request.method !== ABSENT.method)) {
@@ -72,6 +75,7 @@ export function silenceOf(conversation: Conversation, wait: WaitEvent): Unanswer
 
   const explanation = explain(session, request, wait);
   if (wait.outcome === 'timeout') session.lastTimeout = wait.seq;
+  session.isExitExplained ||= explanation.why === 'exit';
   if (conversation.lastFault > request.event.seq && explanation.why !== 'exit') {
     explanation.excuse ??= 'What came may have been meant as the response.';
   }

@@ -32,6 +32,8 @@ export interface Session extends ConnectionFacts {
   /** The number of the last wait for a response that timed out. */
   lastTimeout?: number;
   end?: CloseEvent;
+  /** An exit ends every open request, but only the first is blamed. */
+  isExitExplained?: boolean;
 }
 
 export interface Fact {

@@ -31,7 +31,7 @@ export const serverFeatureRequirements: Requirement[] = [
       ['mcp.tools.names'],
       FROM_NOVEMBER,
     ),
-    should('server', 'Tool names are case-sensitive.', 'unchecked', FROM_NOVEMBER),
+    should('server', 'Tool names are case-sensitive.', ['mcp.tools.case-sensitive'], FROM_NOVEMBER),
     should('client', 'Tool names are case-sensitive.', 'internal', FROM_NOVEMBER),
     should('server', 'Tool names are unique.', ['mcp.tools.unique-names'], FROM_NOVEMBER),
     should(

@@ -15,6 +15,7 @@ export const ABSENT = {
 export const Breach = {
   notJson: 'text that is not JSON',
   notARequest: 'JSON that is no valid request',
+  otherCase: "a tool's name in another case",
   noName: 'a call that names no tool',
   badArguments: "arguments that break the tool's schema",
   missingArgument: 'a prompt without its required argument',

@@ -3,7 +3,7 @@ import type { BadInput, Fact } from '../../interpret/topics.ts';
 import { numberAt } from '../../protocol/json.ts';
 import { ErrorCode } from '../../protocol/jsonrpc.ts';
 import { Breach } from '../../protocol/probes.ts';
-import { sdkHabit, TYPESCRIPT_SDK_1 } from '../hints.ts';
+import { sdkHabit } from '../hints.ts';
 import { expectError, onBreach } from '../outcome.ts';
 import { JSON_RPC, type Judging, type McpCheck, MODERN, perSession, type Rule, serverRule } from '../rule.ts';
 
@@ -188,7 +188,6 @@ export const inputChecks: McpCheck[] = [
     level: 'ROBUSTNESS',
     rule: "A request whose params break the protocol's schema gets the error for invalid params, -32602.",
     source: 'server/tools#error-handling',
-    hint: sdkHabit(TYPESCRIPT_SDK_1, 'reports params that it cannot parse as an internal error, -32603'),
     watch: (on, verdict) =>
       onBreach(on, Breach.noName, (answer) => {
         // Over HTTP the missing name is also a missing header.

@@ -7,7 +7,6 @@ import { LOG_LEVELS } from '../../protocol/methods.ts';
 import { Breach } from '../../protocol/probes.ts';
 import { eraOf, META } from '../../protocol/revisions.ts';
 import { CANCELLATION } from '../common/utilities.ts';
-import { sdkHabit, TYPESCRIPT_SDK_1 } from '../hints.ts';
 import { expectError, nameOf, needsCalls, onBreach, outcomeOf } from '../outcome.ts';
 import { type McpCheck, MODERN, perSession, serverRule } from '../rule.ts';
 
@@ -71,7 +70,6 @@ export const notificationChecks: McpCheck[] = [
     level: 'SHOULD',
     rule: 'An invalid log level gets the error for invalid params, -32602.',
     source: `${LOGGING}#error-handling`,
-    hint: sdkHabit(TYPESCRIPT_SDK_1, 'reports params that it cannot parse as an internal error, -32603'),
     watch: (on, verdict) =>
       onBreach(on, Breach.badLevel, (answer) => {
         if (answer.code !== ErrorCode.methodNotFound)

@@ -142,6 +142,23 @@ export const toolChecks: McpCheck[] = [
       }),
   }),
   serverRule({
+    id: 'mcp.tools.case-sensitive',
+    title: 'Tool names are case-sensitive',
+    level: 'SHOULD',
+    rule: 'Names that differ in case are different names.',
+    source: 'server/tools#tool-names',
+    since: '2025-11-25',
+    watch: (on, verdict) =>
+      onBreach(on, Breach.otherCase, (answer) => {
+        const fault = {
+          message: `${nameOf(answer.request)} succeeded, though no tool has that name in that case.`,
+          expected: 'an error',
+          actual: 'a result',
+        };
+        verdict.expect(!answer.result || answer.result.isError, answer, () => fault);
+      }),
+  }),
+  serverRule({
     id: 'mcp.tools.structured-content',
     title: "A tool's output conforms to its outputSchema",
     level: 'MUST',

@@ -8,6 +8,8 @@ import { type Call, paramsOf, taskSupportOf } from './tools.ts';
 
 const TASK = { ttl: 60_000 };
 const MOST_TASK_TOOLS = 3;
+/** How long a request is still waited for once its twin, sent later, has been answered. */
+const OVERTAKEN_MS = 2000;
 
 async function create(client: Client, call: Call, progressToken?: string): Promise<string | undefined> {
   const created = await client.ask('tools/call', { ...paramsOf(call), task: TASK }, { meta: { progressToken } });
@@ -18,7 +20,9 @@ async function runToTheEnd(client: Client, call: Call): Promise<void> {
   const taskId = await create(client, call, `task-${call.name}`);
   if (taskId === undefined) return;
   const meta = { [META.relatedTask]: { taskId: ABSENT.id } };
-  await client.ask('tasks/get', { taskId }, { meta, deliberate: Breach.taskMislabelled });
+  const mislabelled = client.start('tasks/get', { taskId }, { meta, deliberate: Breach.taskMislabelled });
+  await client.ask('tasks/get', { taskId });
+  await client.wait(mislabelled, Math.min(client.scope.timeoutMs, OVERTAKEN_MS));
   if (client.has('tasks', 'list')) await listAll(client, 'tasks/list');
   const response = await client.settle(client.start('tasks/result', { taskId }));
   await client.ask('tasks/get', { taskId });

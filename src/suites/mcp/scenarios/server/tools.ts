@@ -26,6 +26,7 @@ export interface Call {
   logs?: boolean;
   inputRequired?: JsonObject;
   isAnswered?: boolean;
+  succeeds?: boolean;
   tookMs?: number;
 }
 
@@ -125,6 +126,7 @@ export async function callEach(client: Client, calls: Call[]): Promise<void> {
     running.delete(call);
     call.tookMs = performance.now() - began;
     call.isAnswered = response !== undefined;
+    call.succeeds = at(response, 'result', 'content') !== undefined && !at(response, 'result', 'isError');
     if (at(response, 'result', 'resultType') !== 'input_required') return;
     call.inputRequired = objectAt(response, 'result') ?? {};
     await client.askInRounds('tools/call', { ...paramsOf(call), ...retryOf(call.inputRequired) }, askingFor(call));
@@ -141,10 +143,26 @@ function spoiledArguments({ args, tool }: Call): JsonObject | undefined {
   return name === undefined ? undefined : { ...args, [name]: undefined };
 }
 
-export async function callWrongly(client: Client, calls: Call[], { mayCall }: CallPolicy): Promise<void> {
+export async function callWrongly(
+  client: Client,
+  listed: JsonObject[],
+  calls: Call[],
+  { mayCall }: CallPolicy,
+): Promise<void> {
   if (!mayCall || !client.has('tools')) return;
   await client.ask('tools/call', { name: ABSENT.name, arguments: {} });
   await client.ask('tools/call', { arguments: {} }, { deliberate: Breach.noName });
+  const plain = calls.find(({ isHarmless, succeeds, reportsProgress }) => isHarmless && succeeds && !reportsProgress);
+  const name = plain?.name.toUpperCase();
+  // If the case is ignored, the tool that runs is one that we may call anyway.
+  if (
+    plain &&
+    client.revision >= '2025-11-25' &&
+    name !== plain.name &&
+    listed.filter((tool) => textAt(tool, 'name')?.toUpperCase() === name).length === 1
+  ) {
+    await client.ask('tools/call', { ...paramsOf(plain), name }, askingFor(plain, { deliberate: Breach.otherCase }));
+  }
   const spoiled = calls.flatMap((call) => {
     const args = call.isHarmless && call.isAnswered && !call.reportsProgress ? spoiledArguments(call) : undefined;
     return args ? [{ ...call, args }] : [];

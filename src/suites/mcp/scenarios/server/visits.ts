@@ -114,7 +114,7 @@ async function features(scope: Scope, visit: Visit): Promise<void> {
       stopListening = await listen(client, uri);
     },
     (client) => callEach(client, plain(client)),
-    (client) => callWrongly(client, plain(client), visit.policy),
+    (client) => callWrongly(client, tools.items, plain(client), visit.policy),
     (client) => varyRounds(client, calls),
     () => stopListening(),
     (client) => cancelMidway(client, calls),

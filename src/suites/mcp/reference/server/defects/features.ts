@@ -1,45 +1,25 @@
-/** Defects of tools, resources, prompts, lists, logging and subscriptions. */
-import { listAt, objectAt } from '../../../protocol/json.ts';
-import { at, ErrorCode, type Id, type JsonObject, notification, request, result } from '../../../protocol/jsonrpc.ts';
+/** Defects of tools, resources, prompts and lists. */
+import { listAt } from '../../../protocol/json.ts';
+import { at, ErrorCode, type JsonObject, notification, request } from '../../../protocol/jsonrpc.ts';
 import { ABSENT } from '../../../protocol/probes.ts';
-import { META } from '../../../protocol/revisions.ts';
 import { says } from '../catalog.ts';
 import {
-  type Bending,
   before,
   defect,
-  HTTP,
   inResult,
-  inSent,
   insteadOfError,
   inTool,
   LEGACY,
   MODERN,
   onRequest,
   onResult,
-  onSent,
   put,
   refuses,
   type ServerDefect,
 } from '../defect.ts';
-import { REFERENCE_AUTHORIZATION } from '../http.ts';
 
-const ACKNOWLEDGED = 'notifications/subscriptions/acknowledged';
 const UPDATED = 'notifications/resources/updated';
 const cursorOf = (sent: JsonObject): unknown => at(sent, 'params', 'cursor');
-
-/** Sends something for a cancelled call once the next call arrives, which is well after the cancellation. */
-function afterCancelling(late: (id: Id) => unknown): Bending {
-  return {
-    reads(message, { memory, write }) {
-      if (at(message, 'params', '_meta', 'progressToken') === 'cancelled') memory.cancelled = message.id;
-      else if (message.method === 'tools/call' && memory.cancelled) {
-        write(late(memory.cancelled as Id));
-        memory.cancelled = undefined;
-      }
-    },
-  };
-}
 
 export const FEATURE_DEFECTS: ServerDefect[] = [
   defect(
@@ -329,76 +309,11 @@ export const FEATURE_DEFECTS: ServerDefect[] = [
     LEGACY,
     insteadOfError('completion/complete', { completion: { values: [] } }),
   ),
-
   defect(
-    'accepts-any-level',
-    'mcp.logging.invalid-level',
-    'Accepts a log level that does not exist.',
+    'any-case',
+    'mcp.tools.case-sensitive',
+    "Runs a tool whatever its name's case.",
     LEGACY,
-    insteadOfError('logging/setLevel', {}),
-  ),
-  defect(
-    'ignores-log-level',
-    'mcp.logging.threshold',
-    'Logs at debug whatever the client chose.',
-    LEGACY,
-    onRequest(
-      'logging/setLevel',
-      (set) => at(set, 'params', 'level') !== 'error' || put(set, ['params', 'level'], 'debug'),
-    ),
-  ),
-  defect(
-    'logs-unasked',
-    'mcp.logging.requested',
-    'Logs for a request that named no level.',
-    MODERN,
-    before('prompts/list', notification('notifications/message', { level: 'info', data: 'Listing' })),
-  ),
-  defect(
-    'logs-the-token',
-    'mcp.logging.no-secrets',
-    "Logs the client's token.",
-    LEGACY,
-    HTTP,
-    { isProtected: true },
-    inSent('notifications/message', ['params', 'data'], REFERENCE_AUTHORIZATION),
-  ),
-  defect(
-    'answers-cancelled',
-    'mcp.cancellation.no-response',
-    'Answers a call that was cancelled.',
-    LEGACY,
-    afterCancelling((id) => result(id, says('Done anyway.'))),
-  ),
-  defect(
-    'progress-after-cancel',
-    'mcp.cancellation.silence',
-    'Goes on with the progress of a cancelled call.',
-    MODERN,
-    afterCancelling(() => notification('notifications/progress', { progressToken: 'cancelled', progress: 100 })),
-  ),
-  defect(
-    'update-before-acknowledgement',
-    'mcp.subscriptions.acknowledged-first',
-    'Announces a change before it acknowledges.',
-    MODERN,
-    onSent(ACKNOWLEDGED, (sent, { write }) => {
-      const { _meta, notifications } = objectAt(sent, 'params') ?? {};
-      if (at(notifications, 'toolsListChanged')) write(notification('notifications/tools/list_changed', { _meta }));
-    }),
-  ),
-  defect(
-    'untagged-update',
-    'mcp.subscriptions.tagged',
-    'Leaves the subscription id out of updates.',
-    MODERN,
-    inSent(UPDATED, ['params', '_meta', META.subscriptionId], undefined),
-  ),
-  defect(
-    'ignores-filter',
-    'mcp.subscriptions.filter',
-    'Sends a kind of notification that was not asked for.',
-    MODERN,
-    inSent(UPDATED, ['method'], 'notifications/tools/list_changed'),
+    onRequest('tools/call DOUBLE', (call) => put(call, ['params', 'name'], 'double')),
   ),
 ];

@@ -3,5 +3,12 @@ import { ASKING_DEFECTS } from './asking.ts';
 import { BASE_DEFECTS } from './base.ts';
 import { FEATURE_DEFECTS } from './features.ts';
 import { HTTP_DEFECTS } from './http.ts';
+import { NOTIFICATION_DEFECTS } from './notifications.ts';
 
-export const DEFECTS: ServerDefect[] = [...BASE_DEFECTS, ...FEATURE_DEFECTS, ...ASKING_DEFECTS, ...HTTP_DEFECTS];
+export const DEFECTS: ServerDefect[] = [
+  ...BASE_DEFECTS,
+  ...FEATURE_DEFECTS,
+  ...NOTIFICATION_DEFECTS,
+  ...ASKING_DEFECTS,
+  ...HTTP_DEFECTS,
+];
