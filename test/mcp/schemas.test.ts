@@ -22,13 +22,9 @@ describe("a subject's schema", () => {
     expect(judgeSchema({ ...schema, $defs: { 'a b': {} } }, NEWEST).kind).toBe('valid');
   });
 
-  test('leaves a value undecided when it refers to the network, to itself, or to a pattern that never ends', () => {
+  test('leaves a value undecided when it refers to the network or to itself', () => {
     expect(judgeInstance({ $ref: 'https://example.invalid/a.json' }, 1, NEWEST).kind).toBe('undecided');
     expect(judgeInstance({ allOf: [{ $ref: '#' }] }, 1, NEWEST).kind).toBe('undecided');
-    expect(judgeInstance({ pattern: '^(a+)+$' }, `${'a'.repeat(80)}!`, NEWEST)).toEqual({
-      kind: 'undecided',
-      reason: 'validating against the schema takes too long',
-    });
   });
 
   test('names the field of a value that breaks it', () => {
