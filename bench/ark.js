@@ -156,7 +156,7 @@ figure("Largest message sealed and framed: time over the cipher's own", sealing.
   detail: `${(sealing.framed / 10).toFixed(2)} ms against ${(sealing.cipher / 10).toFixed(2)} ms`,
 });
 
-await exploring('Exploring in process: time outside cryptography', 500);
+await exploring('Exploring in process: time outside cryptography', 300);
 
 const reference = [process.execPath, join(ROOT, 'dist/ark-reference.js')];
 const command = (...words) => [...WIREPROOF, 'ark', '--output-dir', scratch(), ...words];

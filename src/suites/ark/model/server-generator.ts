@@ -110,7 +110,8 @@ export function simplerServerSteps(step: ServerStep): ServerStep[] {
       { do: step.do, at: 'Start' },
       { do: step.do, at: step.at },
     ];
-  if (step.do === 'Junk') return [{ do: 'Junk', hex: 'ff' }];
-  if (step.do === 'Truncated' || MEGABYTES.includes(step.do)) return [{ do: 'Junk', hex: 'ff' }];
+  // Junk needs no steps before it, as a repeat or a flawed frame does.
+  if (MEGABYTES.includes(step.do) || /Junk|Truncated|Replay|Tampered|Bad/.test(step.do))
+    return [{ do: 'Junk', hex: 'ff' }];
   return 'tag' in step ? [{ ...step, tag: 1 }] : [];
 }
