@@ -58,10 +58,7 @@ async function loadPureJavaScript() {
       hmac256: (key, data) => Buffer.from(hmac(sha256, key, data)),
     },
     chaCha20Poly1305: {
-      seal(key, nonce, plaintext, aad) {
-        const sealed = chacha20poly1305(key, nonce, aad).encrypt(plaintext);
-        return [sealed.subarray(0, -16), sealed.subarray(-16)];
-      },
+      seal: (key, nonce, plaintext, aad, packet) => packet.set(chacha20poly1305(key, nonce, aad).encrypt(plaintext)),
       open: (key, nonce, packet, aad) => Buffer.from(chacha20poly1305(key, nonce, aad).decrypt(packet)),
     },
   };
@@ -142,7 +139,7 @@ const largest = randomBytes(ark.MAX_MESSAGE_SIZE);
 const context = new ark.Context(randomBytes(32), 'wire-v1:host-to-ark');
 const sealing = await sideBySide(
   {
-    framed: times(10, () => ark.frame(...context.seal(largest))),
+    framed: times(10, () => context.sealFramed(largest)),
     cipher: times(10, () => {
       const cipher = createCipheriv('chacha20-poly1305', Buffer.alloc(32), Buffer.alloc(12), { authTagLength: 16 });
       return [cipher.update(largest), cipher.final(), cipher.getAuthTag()];

@@ -44,8 +44,8 @@ describe('framing', () => {
 
   test('agrees with a plain encoder, and decodes what it encodes', () => {
     fc.assert(
-      fc.property(packets, fc.nat(600), (packet, cut) => {
-        const framed = frame(packet.subarray(0, cut), packet.subarray(cut));
+      fc.property(packets, (packet) => {
+        const framed = frame(packet);
         same(framed, byteByByte(packet));
         const body = framed.subarray(0, -1);
         same(unframe(body), packet);
@@ -178,7 +178,7 @@ describe.skipIf(!process.env.WIREPROOF_VECTORS)('outside vectors', () => {
     const sending = handshake.acceptHostAck(ack, fresh);
     const receiving = keys.recipient.receive(hello.encapsulation, 'wire-v1:ark-to-host');
     expect(requests).toHaveLength(3);
-    expect(messages('send').map((message) => frame(...sending.seal(message)))).toEqual(requests);
+    expect(messages('send').map((message) => sending.sealFramed(message))).toEqual(requests);
     expect(replies.map((reply) => receiving.open(packet(reply)))).toEqual(messages('ok'));
   });
 });

@@ -96,7 +96,7 @@ export function encrypt(plaintext: Uint8Array, auth: Cbor, publicKey: Uint8Array
     ]),
   );
   const { context, encapsulation } = sendTo(publicKey, domain);
-  const ciphertext = Buffer.concat(context.seal(plaintext, associatedData(header, auth)));
+  const ciphertext = context.sealWithoutCounting(plaintext, associatedData(header, auth));
   return encodeCbor([header, new Map([[ENCAPSULATION, encapsulation]]), ciphertext]);
 }
 

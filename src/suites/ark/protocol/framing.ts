@@ -5,17 +5,15 @@ export const SIGNAL = Buffer.of(0);
 
 const FULL_BLOCK = 254;
 
-/** COBS-encodes the packet that the parts make up, and adds the delimiter. */
-export function frame(...parts: Uint8Array[]): Buffer {
-  const size = parts.reduce((sum, part) => sum + part.length, 0);
+/** COBS-encodes a packet and adds the delimiter. */
+export const frame = (packet: Uint8Array): Buffer => frameInPlace(packet.length, (room) => room.set(packet));
+
+/** The same for a packet that `fill` writes where it will be encoded. */
+export function frameInPlace(size: number, fill: (packet: Buffer) => void): Buffer {
   const start = Math.floor(size / FULL_BLOCK) + 1;
   const end = start + size;
   const out = Buffer.allocUnsafe(end + 1);
-  let offset = start;
-  for (const part of parts) {
-    out.set(part, offset);
-    offset += part.length;
-  }
+  fill(out.subarray(start, end));
   out[end] = 0;
 
   // A code takes the place of a zero, so bytes move only when a full block adds a code of its own.

@@ -6,6 +6,7 @@ import sodium from 'libsodium-wrappers';
 await sodium.ready;
 
 export const TAG_SIZE = 16;
+const SLICE = 64 * 1024;
 
 export interface KeyPair {
   publicKey: Uint8Array;
@@ -49,12 +50,14 @@ export const sha2 = {
 };
 
 export const chaCha20Poly1305 = {
-  /** The two parts stay apart: joining them would copy a large message once more. */
-  seal(key: Uint8Array, nonce: Uint8Array, plaintext: Uint8Array, aad: Uint8Array): [ciphertext: Buffer, tag: Buffer] {
+  /** Fills `packet` with the ciphertext and its tag. Slices spare a large message a second buffer of its size. */
+  seal(key: Uint8Array, nonce: Uint8Array, plaintext: Uint8Array, aad: Uint8Array, packet: Uint8Array): void {
     const cipher = createCipheriv('chacha20-poly1305', key, nonce, { authTagLength: TAG_SIZE });
-    const ciphertext = cipher.setAAD(aad, { plaintextLength: plaintext.length }).update(plaintext);
+    cipher.setAAD(aad, { plaintextLength: plaintext.length });
+    for (let at = 0; at < plaintext.length; at += SLICE)
+      packet.set(cipher.update(plaintext.subarray(at, at + SLICE)), at);
     cipher.final();
-    return [ciphertext, cipher.getAuthTag()];
+    packet.set(cipher.getAuthTag(), plaintext.length);
   },
   /** Throws unless the tag matches. */
   open(key: Uint8Array, nonce: Uint8Array, packet: Uint8Array, aad: Uint8Array): Buffer {

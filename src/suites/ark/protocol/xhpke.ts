@@ -1,7 +1,8 @@
 // xHPKE: RFC 9180 in base mode, with X-Wing, HKDF-SHA256 and ChaCha20-Poly1305.
 import { randomBytes } from 'node:crypto';
 import { asBytes } from './cbor.ts';
-import { chaCha20Poly1305, sha2, xWing } from './primitives.ts';
+import { frameInPlace } from './framing.ts';
+import { chaCha20Poly1305, sha2, TAG_SIZE, xWing } from './primitives.ts';
 import { Refusal, refuseOnError } from './refusal.ts';
 
 export const ENCRYPTION_KEY_SIZE = 1216;
@@ -39,15 +40,19 @@ export class Context {
     this.#baseNonce = expand('base_nonce', 12);
   }
 
-  seal(plaintext: Uint8Array, aad: Uint8Array = NOTHING): [ciphertext: Buffer, tag: Buffer] {
-    const sealed = this.sealWithoutCounting(plaintext, aad);
+  /** The next message of a session, as a frame. */
+  sealFramed(message: Uint8Array): Buffer {
+    const fill = (packet: Buffer): void => chaCha20Poly1305.seal(this.#key, this.#nonce(), message, NOTHING, packet);
+    const framed = frameInPlace(message.length + TAG_SIZE, fill);
     this.counter++;
-    return sealed;
+    return framed;
   }
 
-  /** For a packet that is meant to be refused, after which the other side still expects this counter. */
-  sealWithoutCounting(plaintext: Uint8Array, aad: Uint8Array = NOTHING): [ciphertext: Buffer, tag: Buffer] {
-    return chaCha20Poly1305.seal(this.#key, this.#nonce(), plaintext, aad);
+  /** For a context that is used once, or a packet that is meant to be refused. */
+  sealWithoutCounting(plaintext: Uint8Array, aad: Uint8Array = NOTHING): Buffer {
+    const packet = Buffer.allocUnsafe(plaintext.length + TAG_SIZE);
+    chaCha20Poly1305.seal(this.#key, this.#nonce(), plaintext, aad, packet);
+    return packet;
   }
 
   open(packet: Uint8Array, aad: Uint8Array = NOTHING): Buffer {

@@ -97,7 +97,7 @@ export class ReferenceClient {
     const { sending } = this.#current();
     if (message.length > MAX_MESSAGE_SIZE) throw new ArkError('PacketTooLarge');
     if (this.#options.defect === 'client-counter-stuck') sending.counter = 0;
-    await this.#write(frame(...sending.seal(message)));
+    await this.#write(sending.sealFramed(message));
   }
 
   #current(): Session {

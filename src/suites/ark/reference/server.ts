@@ -187,7 +187,7 @@ export class ReferenceServer implements ArkServer {
     if (!current && defect !== 'sender-outlives-session')
       throw new ArkError('EncryptionFailed', 'the session has ended');
     if (defect === 'reply-counter-stuck') session.sending.counter = 0;
-    await this.#writeOrEnd(frame(...session.sending.seal(message)));
+    await this.#writeOrEnd(session.sending.sealFramed(message));
   }
 
   async #writeOrEnd(framed: Buffer): Promise<void> {

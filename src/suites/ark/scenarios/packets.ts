@@ -10,8 +10,8 @@ export const SHORT_ENCAPSULATION = Buffer.alloc(3, 0x42);
 
 export const FILLER = frame(Buffer.from('a packet that no state admits'));
 
-export function tampered(...parts: Uint8Array[]): Buffer {
-  const packet = Buffer.concat(parts);
+export function tampered(sealed: Uint8Array): Buffer {
+  const packet = Buffer.from(sealed);
   packet.writeUInt8(packet.readUInt8(packet.length - 1) ^ 0xff, packet.length - 1);
   return packet;
 }
@@ -31,8 +31,8 @@ let oversized: Buffer | undefined;
  */
 function sealedFrameOf(bodySize: number, context: Context): Buffer {
   pattern ??= Buffer.alloc(MAX_FRAME_SIZE, Buffer.concat([Buffer.alloc(229, 1), Buffer.of(0)]));
-  const [plaintext] = context.sealWithoutCounting(pattern.subarray(0, bodySize - 1 - TAG_SIZE));
-  return frame(...context.sealWithoutCounting(plaintext));
+  const plaintext = context.sealWithoutCounting(pattern.subarray(0, bodySize - 1 - TAG_SIZE)).subarray(0, -TAG_SIZE);
+  return frame(context.sealWithoutCounting(plaintext));
 }
 
 export function fullFrame(context: Context): Buffer {

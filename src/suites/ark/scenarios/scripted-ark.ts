@@ -121,7 +121,7 @@ export class ScriptedArk extends FrameCodec<Decodable<FromClient>> {
       case 'MessageSkipped':
         return sending ? this.#oneAhead(sending) : FILLER;
       case 'MessageTampered':
-        return sending ? frame(tampered(...sending.sealWithoutCounting(this.#message(CLIENT_PROBE_TAG)))) : FILLER;
+        return sending ? frame(tampered(sending.sealWithoutCounting(this.#message(CLIENT_PROBE_TAG)))) : FILLER;
       case 'Signal':
         return SIGNAL;
       case 'Junk':
@@ -143,14 +143,14 @@ export class ScriptedArk extends FrameCodec<Decodable<FromClient>> {
 
   #seal(message: Buffer): Buffer {
     if (!this.#sending) return FILLER;
-    this.#last.message = this.#last.valid = frame(...this.#sending.seal(message));
+    this.#last.message = this.#last.valid = this.#sending.sealFramed(message);
     return this.#last.message;
   }
 
   /** A message as it arrives when the one before it was lost. */
   #oneAhead(sending: Context): Buffer {
     sending.counter++;
-    const framed = frame(...sending.sealWithoutCounting(this.#message(CLIENT_PROBE_TAG)));
+    const framed = frame(sending.sealWithoutCounting(this.#message(CLIENT_PROBE_TAG)));
     sending.counter--;
     return framed;
   }

@@ -104,15 +104,15 @@ export class ScriptedHost extends FrameCodec<Decodable<FromServer>> {
       case 'Request':
         if (!sending) return FILLER;
         // Outside a session it is sealed for the last one, which a server that failed to end that would accept.
-        if (!live) return frame(...sending.sealWithoutCounting(this.#request(step.tag)));
-        this.#last.request = frame(...sending.seal(this.#request(step.tag)));
+        if (!live) return frame(sending.sealWithoutCounting(this.#request(step.tag)));
+        this.#last.request = sending.sealFramed(this.#request(step.tag));
         return this.#remember(this.#last.request);
       case 'RequestReplay':
         return this.#last.request ?? FILLER;
       case 'RequestTampered':
-        return live && sending ? frame(tampered(...sending.sealWithoutCounting(this.#request(0)))) : FILLER;
+        return live && sending ? frame(tampered(sending.sealWithoutCounting(this.#request(0)))) : FILLER;
       case 'Garbage':
-        return live && sending ? this.#remember(frame(...sending.seal(GARBAGE))) : FILLER;
+        return live && sending ? this.#remember(sending.sealFramed(GARBAGE)) : FILLER;
       case 'FullFrame':
         return live && sending ? this.#remember(fullFrame(sending)) : FILLER;
       case 'Junk':
