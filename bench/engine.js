@@ -34,7 +34,7 @@ function repeated(recording, megabytes) {
   const descriptor = openSync(file, 'w');
   let written = writeSync(descriptor, `${header}\n`);
   for (let round = 0, seq = 0; written < megabytes * MB; round++) {
-    const renamed = events.map((event) => ({ ...event, seq: ++seq, scenario: `${event.scenario}/${round}` }));
+    const renamed = events.map((event) => ({ ...event, seq: ++seq, scenario: `round-${round}/${event.scenario}` }));
     written += writeSync(descriptor, renamed.map((event) => `${JSON.stringify(event)}\n`).join(''));
   }
   closeSync(descriptor);

@@ -16,8 +16,8 @@ import type { Place, Tally } from './tally.ts';
 
 interface Listener {
   handler(payload: unknown): void;
-  /** Shared by the listeners of one check, which all stop when one throws. */
-  owner: { broken: boolean; tally: Tally };
+  /** Shared by the listeners of one check, which all stop when one throws. When the interpreter throws, all stop. */
+  owner: { tally: Tally };
 }
 
 const BOOKKEEPING = new Set(['start', 'plan', 'shrunk', 'end']);
@@ -44,23 +44,24 @@ export class ScenarioJudge {
     readonly place: Place,
     context: JudgeContext<unknown>,
   ) {
-    this.#interpreter = { broken: false, tally: toolErrors };
+    this.#interpreter = { tally: toolErrors };
     const emit = (topic: string, payload: unknown): void => this.#dispatch(topic, payload);
     this.#subscribe(this.#interpreter, (on) => suite.interpret?.(on, emit, context));
     for (const tally of tallies) {
-      this.#subscribe({ broken: false, tally }, (on) => tally.check.watch(on, this.#rulingFor(tally), context));
+      if (this.#cutShort) return;
+      this.#subscribe({ tally }, (on) => tally.check.watch(on, this.#rulingFor(tally), context));
     }
   }
 
   accept(event: RecordedEvent, size: number): void {
     this.excerpt.add(event, size);
-    if (this.#cutShort || this.#interpreter.broken) return;
+    if (this.#cutShort) return;
     this.#event = event;
     this.#hasEvidence ||= !BOOKKEEPING.has(event.kind);
     if (event.kind !== 'end' || event.outcome === 'done') this.#dispatch(event.kind, event);
     else this.#leaveUndecided(event);
     // After a gap or an error of ours, a missing frame proves nothing about the subject.
-    this.#cutShort = event.kind === 'gap' || event.kind === 'error';
+    this.#cutShort ||= event.kind === 'gap' || event.kind === 'error';
   }
 
   #leaveUndecided({ outcome, reason }: EndEvent): void {
@@ -82,18 +83,22 @@ export class ScenarioJudge {
   }
 
   #dispatch(topic: string, payload: unknown): void {
-    for (const { handler, owner } of this.#listeners.get(topic) ?? []) {
-      if (owner.broken || this.#interpreter.broken) continue;
+    const listeners = this.#listeners.get(topic);
+    if (!listeners) return;
+    for (const listener of listeners) {
       try {
-        handler(payload);
+        listener.handler(payload);
       } catch (error) {
-        this.#broke(owner, error);
+        this.#broke(listener.owner, error);
       }
     }
   }
 
   #broke(owner: Listener['owner'], error: unknown): void {
-    owner.broken = true;
+    for (const listener of [...this.#listeners.values()].flat()) {
+      if (listener.owner === owner || owner === this.#interpreter) listener.handler = () => {};
+    }
+    this.#cutShort ||= owner === this.#interpreter;
     const hint = 'This is a fault in the suite, not in the subject. Please report it, with the recording.';
     this.#report(owner.tally, 'TOOL_ERROR', {
       message: `Judging threw an error: ${messageOf(error)}`,
@@ -118,8 +123,13 @@ export class ScenarioJudge {
   }
 
   #rulingFor(tally: Tally): Ruling {
-    // A scenario in which nothing happened breaks no rule, but earns no pass either.
-    const pass = (): void => this.#note(tally, this.#hasEvidence ? 'PASS' : 'N/A');
+    let hasPassed = false;
+    const pass = (): void => {
+      if (hasPassed) return;
+      // A scenario in which nothing happened breaks no rule, but earns no pass either.
+      hasPassed = this.#hasEvidence;
+      this.#note(tally, hasPassed ? 'PASS' : 'N/A');
+    };
     const fail = (fault: Fault): void => this.#report(tally, SEVERITY[(fault.basis ?? tally.check.basis).level], fault);
     return {
       pass,
