@@ -8,6 +8,7 @@ import {
   type Ruling,
   show,
 } from 'wireproof';
+import type { Alive } from '../scenarios/client.ts';
 import { OTHER_SERVER_HINT } from '../scenarios/session.ts';
 import type { Due } from '../scenarios/trial.ts';
 import type { Missed, Received, Topics, Trial } from './topics.ts';
@@ -44,13 +45,23 @@ export function neverCame(miss: Missed, message: string): Fault {
   return { message, expected: miss.event.for, actual: insteadOf(miss), at: [miss.event, miss.conn?.goodbye] };
 }
 
-/** A client that another server has taken cannot be blamed for leaving us. */
+/** The reasons for which a client may break off at any moment, and the trials in which another reason is owed. */
+const OWN_REASONS = ['user_request', 'user_cancelled', 'attempt_timeout'];
+const OWED_A_REASON = ['idle', 'unpair', 'playback-refused', 'inadmissible'];
+
+/** A client is not blamed for what follows from another server taking it, its user stopping it or an attempt expiring. */
 function excusing(verdict: Ruling, trial: Trial): Ruling {
-  const taken = trial.received.some(
-    ({ payload }) => payload.reason === 'concurrent_attempt' || payload.reason === 'another_server',
-  );
-  if (!taken || trial.name === 'contest') return verdict;
-  const fail = (fault: Fault): void => verdict.toolError({ ...fault, hint: OTHER_SERVER_HINT });
+  const giving = (reasons: unknown[]): Received | undefined =>
+    trial.received.find(({ payload }) => reasons.includes(payload.reason));
+  const taken = giving(['concurrent_attempt', 'another_server']);
+  const stopped = OWED_A_REASON.includes(trial.name) ? undefined : giving(OWN_REASONS);
+  if (!(taken || stopped) || trial.name === 'contest') return verdict;
+  const fail = (fault: Fault): void => {
+    if (!stopped) verdict.toolError({ ...fault, hint: OTHER_SERVER_HINT });
+    else if ([fault.at].flat().some((event) => event && event.seq >= stopped.event.seq))
+      verdict.skip(`The client broke off with ${describe(stopped)}. Run it again.`);
+    else verdict.fail(fault);
+  };
   return { ...verdict, fail, expect: (kept, fault) => (kept ? verdict.pass() : fail(fault())) };
 }
 
@@ -85,7 +96,7 @@ export function breakdown(trial: Trial, stimulus: string): Fault | undefined {
     return { message: `The client left after ${about}.`, expected, actual, at: [trial.stimulus, departure] };
   }
   const silence = trial.handshakes.find(({ outcome }) => outcome !== 'keyed')?.event ?? missed(trial, 'answer')?.event;
-  const actual = 'no valid answer to the re-handshake that followed';
+  const actual = silence?.kind === 'wait' ? 'no answer in time' : 'no valid answer to the re-handshake that followed';
   return (
     silence && {
       message: `The client stopped answering after ${about}.`,
@@ -96,17 +107,27 @@ export function breakdown(trial: Trial, stimulus: string): Fault | undefined {
   );
 }
 
-/** The client has to take something and carry on. */
+/** Passes if the trial ends with a proof that the client is still there. With `answered`, a pong is not enough. */
+export function passIfAlive(trial: Trial, verdict: Ruling, answered = false): void {
+  const proofs = notes(trial, 'alive').map(({ body }) => (body as Alive).proof);
+  if (answered ? proofs.includes('rekey') : proofs.length > 0) verdict.pass();
+  else if (proofs.length > 0) verdict.skip('Only a re-handshake could show this, and the client answers none.');
+  else if (notes(trial, 'unproven').length > 0)
+    verdict.skip('The client answers neither a re-handshake nor a ping, so nothing shows that it carried on.');
+}
+
+/** The client has to take something and carry on. With `answered`, it has to show that it understood it. */
 export function survivalCheck({
   stimulus,
+  answered,
   ...declaration
-}: Declaration & { trial: string; stimulus: string }): SendspinCheck {
+}: Declaration & { trial: string; stimulus: string; answered?: boolean }): SendspinCheck {
   return trialCheck({
     ...declaration,
     judge(trial, verdict) {
       const fault = breakdown(trial, stimulus);
       if (fault) verdict.fail(fault);
-      else if (notes(trial, 'alive').length > 0) verdict.pass();
+      else passIfAlive(trial, verdict, answered);
     },
   });
 }

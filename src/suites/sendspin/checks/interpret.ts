@@ -31,7 +31,14 @@ function asWritten(value: Json | undefined, inexact: Record<string, unknown>, pa
   return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
 }
 
-function faultsOf({ body, facts }: MessageEvent, type: string): ShapeFault[] {
+/** A public key that the user gave under a name such as `--client-key` has been redacted, and is judged by its form. */
+function isRedactedKey({ secrets }: MessageEvent, { path }: ShapeFault): boolean {
+  const note = path === '/payload/client_id' ? secrets?.find((secret) => secret.path.endsWith(path)) : undefined;
+  return note?.length === 43 && note.encoding === 'base64url';
+}
+
+function faultsOf(event: MessageEvent, type: string): ShapeFault[] {
+  const { body, facts } = event;
   const shape = shapeOf(type);
   const inexact = fieldsOf(facts?.inexact);
   const wrong = shapeFaults(shape, facts?.inexact ? asWritten(body, inexact) : body).map((fault): ShapeFault => {
@@ -53,7 +60,7 @@ function faultsOf({ body, facts }: MessageEvent, type: string): ShapeFault[] {
       };
     });
   // A field under its old name also shows as a missing one, and the old name is the cause.
-  return [...unknown, ...wrong];
+  return [...unknown, ...wrong.filter((fault) => !isRedactedKey(event, fault))];
 }
 
 function noteSent({ type, payload, event, conn }: Message): void {

@@ -45,7 +45,10 @@ const opensWithInit = defineCheck({
           at: event,
         });
     });
-    on('missed', (miss) => miss.due === 'init' && verdict.fail(neverCame(miss, 'No client/init came.')));
+    on('missed', (miss) => {
+      const busy = miss.event.outcome === 'closed' && miss.conn?.facts.spare;
+      if (miss.due === 'init' && !busy) verdict.fail(neverCame(miss, 'No client/init came.'));
+    });
   },
 });
 

@@ -6,6 +6,7 @@ import {
   missed,
   neverCame,
   notes,
+  passIfAlive,
   type SendspinCheck,
   sensesCheck,
   survivalCheck,
@@ -119,11 +120,11 @@ const token = inFlow('token', [
     basis: must('tokenFlow', "The first 32 bytes of the token are the client's public key."),
     judge(trial, verdict) {
       for (const note of notes(trial, 'token-names')) {
-        const { named, clientId } = note.body;
-        verdict.expect(named === clientId, () => ({
-          message: 'The token holds the key of another client.',
-          expected: clientId,
-          actual: named,
+        const { named, swapped } = note.body;
+        verdict.expect(named, () => ({
+          message: swapped ? 'The token has its two halves swapped.' : 'The token holds the key of another client.',
+          expected: 'the key in client_id, and then the pairing PSK',
+          actual: swapped ? 'the pairing PSK, and then the key' : 'another key',
           at: note,
         }));
       }
@@ -150,6 +151,13 @@ const token = inFlow('token', [
     ),
     judge(trial, verdict) {
       beginsWithInit((init) => surplusFaults(init, 'commit_B'))(trial, verdict);
+      for (const { type, event } of ofType(trial, 'client/pair-pending'))
+        verdict.fail({
+          message: 'The token flow has no client/pair-pending.',
+          expected: 'client/pair-init',
+          actual: type,
+          at: event,
+        });
       countsActivations(trial, verdict);
     },
   },
@@ -190,7 +198,7 @@ const token = inFlow('token', [
           'the paired activation',
         );
       if (fault) verdict.fail(fault);
-      else if (activation && notes(trial, 'alive').length > 0) verdict.pass();
+      else if (activation) passIfAlive(trial, verdict);
     },
   },
 ]);

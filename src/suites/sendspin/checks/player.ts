@@ -1,13 +1,13 @@
 import { dig, type Json, type Ruling } from 'wireproof';
 import type { AudioCodec } from '../media/types.ts';
 import { fieldsOf } from '../protocol/messages.ts';
-import { COMMAND_FIELDS, type PlayerCommand, VOLUME_TOLERANCE } from '../scenarios/commands.ts';
+import { COMMAND_FIELDS, obeys, type PlayerCommand } from '../scenarios/commands.ts';
 import {
   type Declaration,
   exploredOr,
   missed,
   neverCame,
-  notes,
+  passIfAlive,
   type SendspinCheck,
   sensesCheck,
   survivalCheck,
@@ -58,11 +58,9 @@ function judgeEcho(command: PlayerCommand, trial: Trial, verdict: Ruling): void 
   const state = playerStates(trial).at(-1);
   if (!trial.stimulus) return;
   const actual = fieldsOf(state?.payload.player)[shown] as Json;
-  const near =
-    actual === expected || (command === 'volume' && Math.abs(Number(actual) - Number(expected)) <= VOLUME_TOLERANCE);
   const message = `The state did not follow the ${command} command.`;
   if (state)
-    verdict.expect(near, () => ({
+    verdict.expect(obeys(command, expected, actual), () => ({
       message,
       expected,
       actual,
@@ -152,7 +150,7 @@ export const PLAYER_CHECKS = [
         path: '/payload/player/muted',
       };
       if (unmuted) verdict.fail({ ...fault, at: [trial.stimulus, unmuted.event] });
-      else if (notes(trial, 'alive').length > 0) verdict.pass();
+      else passIfAlive(trial, verdict);
     },
   }),
   echoCheck('mute', { id: 'PLAY-MUTE-001', title: 'A commanded mute shows in the state' }),

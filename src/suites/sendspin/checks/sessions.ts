@@ -157,7 +157,7 @@ const unpaired = [
     judge(trial, verdict) {
       const offence = 'pairing_psk on a Sentinel session';
       if (!trial.detail.unpairedAccess) return judgeRefusal(trial, verdict, 'client/goodbye', 'unauthorized', offence);
-      const left = trial.received[0]?.type === 'pair/abort' && breakdown(trial, 'its pair/abort');
+      const left = trial.received.some(({ type }) => type === 'pair/abort') && breakdown(trial, 'its pair/abort');
       if (left) verdict.fail(left);
       else judgeRefusal(trial, verdict, 'pair/abort', 'method_not_supported', offence);
     },

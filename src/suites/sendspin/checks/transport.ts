@@ -72,6 +72,7 @@ const fragments = [
     scenario: exploredOr('transport/fragments'),
     trial: 'large-fragments',
     stimulus: 'a JSON message of 66 kB in two fragments',
+    answered: true,
   }),
   survivalCheck({
     id: 'FRAGMENT-002',
@@ -81,6 +82,7 @@ const fragments = [
     scenario: exploredOr('transport/fragments'),
     trial: 'small-fragments',
     stimulus: 'a JSON message in small fragments',
+    answered: true,
   }),
   survivalCheck({
     id: 'FRAGMENT-003',

@@ -23,7 +23,7 @@ import {
 import { fromBase64Url } from './keys.ts';
 import { type Envelope, fieldsOf, type Payload, payloadOf } from './messages.ts';
 import type { SessionKeys } from './noise.ts';
-import { evidentSecrets, possibleCodes } from './secrets.ts';
+import { evidentSecrets, misplacedSecrets } from './secrets.ts';
 
 /**
  * What a client sent. A binary message has the type `binary`, and input that is no message the type `malformed`;
@@ -129,8 +129,7 @@ export class ServerCodec implements Codec<Inbound, Outbound> {
     const envelope = fieldsOf(parsed.value);
     const type = typeof envelope.type === 'string' ? envelope.type : '';
     const payload = payloadOf(envelope);
-    const prose = type === 'client/pair-pending' ? possibleCodes(String(payload.message)) : [];
-    for (const secret of [...evidentSecrets(text), ...prose]) this.onSecret(secret);
+    for (const secret of [...evidentSecrets(text), ...misplacedSecrets(type, payload)]) this.onSecret(secret);
     const inexact = Object.entries(parsed.facts.numbers ?? {}).filter(([, literal]) => /[.e]/i.test(literal));
     const facts = {
       cleartext: this.keys ? undefined : true,

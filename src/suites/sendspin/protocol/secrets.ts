@@ -1,3 +1,5 @@
+import { fieldsOf, type Payload } from './messages.ts';
+
 export const SECRET_FIELDS = ['long_term_psk', 'wrapped_psk', 'wrapped_nonce_B', 'pake_msg_*', '*_kc', 'nonce_B'];
 
 const TOKEN = /SP:[01][A-Z\d]{39,}/gi;
@@ -14,6 +16,12 @@ export function evidentSecrets(text: string): string[] {
 /** For text that is likely to hold a code, all that could be one. */
 export function possibleCodes(text: string): string[] {
   return text.match(ANY_CODE) ?? [];
+}
+
+/** Where a client deals with pairing, it may put a key or a code under a name of its own. Only commit_B is public. */
+export function misplacedSecrets(type: string, { commit_B, ...payload }: Payload): string[] {
+  const text = JSON.stringify(/pair/i.test(type) ? payload : fieldsOf(payload.supported_pair_methods));
+  return [...(text.match(ANY_KEY) ?? []), ...possibleCodes(text)];
 }
 
 /** A client's own log may show a key or a code that never reaches us, so all that looks like one is taken out. */

@@ -1,12 +1,15 @@
 import { type Scope, UnreachableError } from 'wireproof';
 import { SENTINEL } from '../protocol/keys.ts';
 import { offersUnpairedAccess, type Role, versioned } from '../protocol/messages.ts';
-import { OPENING_MS } from './channel.ts';
+import { ANSWER_MS, OWN_PACE_MS } from './channel.ts';
 import type { Client } from './client.ts';
 import { question } from './questions.ts';
 import { type ConnectOptions, OTHER_SERVER_HINT, type Session } from './session.ts';
 import { connectForToken, pairByToken } from './token.ts';
 import { NotApplicable, trial } from './trial.ts';
+
+/** Time for a burst of clock exchanges to end, after which a filter has its first estimate. */
+const BURST_MS = 1000;
 
 // The ways in which a scenario gets the kind of connection that it needs, whatever ran before it.
 
@@ -123,10 +126,20 @@ export class Stage {
     if (!this.#client || !(await this.#client.probe())) this.#client = await this.#connect();
     const client = this.#client;
     if (!this.role || client.available) return client;
-    const patience = client.within('answer', this.session.habits.unavailable ? 0 : OPENING_MS);
+    const patience = client.within('answer', this.session.habits.unavailable ? 0 : OWN_PACE_MS);
     if (await client.until('the client to be available', () => client.available, patience)) return client;
     this.session.habits.unavailable = true;
     return this.scope.skip('The client reports that it is not available, so no stream may start.');
+  }
+
+  /** For what is shown at a time on our clock. A role that only displays may be available before it knows that clock. */
+  async synchronizedClient(): Promise<Client> {
+    const client = await this.client();
+    const { habits } = this.session;
+    const timeoutMs = habits.ignoresClock ? 0 : Math.min(ANSWER_MS, this.scope.timeoutMs);
+    habits.ignoresClock = !(await client.until('client/time', () => client.synchronized, { timeoutMs }));
+    if (this.scope.prompter.attended) await this.scope.pause(BURST_MS, "the client's clock to settle");
+    return client;
   }
 
   async #connect(): Promise<Client> {

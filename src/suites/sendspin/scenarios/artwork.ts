@@ -39,7 +39,7 @@ function startArtwork(client: Client): [Streamed, ...Streamed[]] {
 }
 
 async function showArtwork(session: Session, scope: Scope): Promise<void> {
-  const client = await new Stage(session, scope, 'artwork').client();
+  const client = await new Stage(session, scope, 'artwork').synchronizedClient();
   const send = (binary: Buffer): void => void client.peer.send({ binary });
   const colour = scope.random.pick(COLOUR_NAMES);
   const shown = await trial(scope, 'artwork', {}, async () => {

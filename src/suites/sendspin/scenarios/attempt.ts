@@ -11,6 +11,7 @@ import {
   PairingRound,
   type RoundKeys,
 } from '../protocol/pairing.ts';
+import { ANSWER_MS, OWN_PACE_MS } from './channel.ts';
 import type { Client } from './client.ts';
 import { question } from './questions.ts';
 import type { Session } from './session.ts';
@@ -53,15 +54,7 @@ export class Attempt {
 
   /** Gets from the first answer to a running attempt, with a person's help if the client holds it back. */
   async start(first: Inbound | undefined): Promise<boolean> {
-    let answer = first;
-    if (answer?.type === 'client/pair-pending') {
-      const { message } = answer.payload;
-      const lead = typeof message === 'string' ? `The client says ${show(clip(message, 200), 300)}.` : undefined;
-      if (!(await this.#scope.prompter.instruct(question('open-window', lead)))) {
-        this.#scope.skip('The client held the attempt back, and nobody opened its pairing window.');
-      }
-      answer = await this.#next('pair-init', 'client/pair-init', 'client/pair-pending');
-    }
+    const answer = first?.type === 'client/pair-pending' ? await this.#afterPending(first) : first;
     this.#commitment = fromBase64Url(answer?.payload.commit_B, KEY_BYTES);
     const started = answer?.type === 'client/pair-init' && answer.payload.pairing_index === this.client.pairingIndex;
     return (started && (!this.#format || Boolean(this.#commitment))) || this.#fail();
@@ -128,6 +121,23 @@ export class Attempt {
     return holds;
   }
 
+  async #afterPending({ payload: { message } }: Inbound): Promise<Inbound | undefined> {
+    const lead = typeof message === 'string' ? `The client says ${show(clip(message, 200), 300)}.` : undefined;
+    const helped = this.flow === 'token' || (await this.#scope.prompter.instruct(question('open-window', lead)));
+    if (!this.#format) {
+      if (!helped) this.#scope.skip('The client held the attempt back, and nobody opened its pairing window.');
+      return this.#next('pair-init', 'client/pair-init', 'client/pair-pending');
+    }
+    // A dynamic attempt may wait for a cooldown, which no gesture ends and which has no limit.
+    const answer = await this.#next(
+      'cooldown',
+      'client/pair-init',
+      'client/pair-pending',
+      helped ? OWN_PACE_MS : ANSWER_MS,
+    );
+    return answer ?? this.#scope.skip('The client went on holding the attempt back.');
+  }
+
   #verifyConfirmation({ keys, code, confirm }: { keys: RoundKeys; code: Buffer; confirm: Inbound }): boolean {
     const tag = fromBase64Url(confirm.payload.client_kc, keys.clientTag.length);
     if (!tag) return this.#fail();
@@ -156,11 +166,11 @@ export class Attempt {
   }
 
   /** The next pairing message. One with a lower index is left over from an earlier attempt. */
-  #next(due: Due, what: string, except?: string): Promise<Inbound | undefined> {
+  #next(due: Due, what: string, except?: string, patienceMs?: number): Promise<Inbound | undefined> {
     const { client } = this;
     const current = ({ type, payload }: Inbound): boolean =>
       type !== except && !(Number(payload.pairing_index) < client.pairingIndex);
-    return client.peer.next(what, current, client.within(due));
+    return client.peer.next(what, current, client.within(due, patienceMs));
   }
 
   #fail(): false {

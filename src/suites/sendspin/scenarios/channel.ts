@@ -15,9 +15,11 @@ import { CIPHER_SUITES, type CipherSuite, initiate } from '../protocol/noise.ts'
 import { spellingsOf } from '../protocol/secrets.ts';
 import type { Due } from './trial.ts';
 
-/** How long the client gets for a step of the opening, and to answer anything else. `--timeout` can shorten both. */
+/** How long the client gets for a handshake or a step of the opening, and for anything else. `--timeout` shortens both. */
 export const OPENING_MS = 30_000;
 export const ANSWER_MS = 10_000;
+/** For what the specification leaves to the client's own pace: its time filter converging, and a pairing cooldown. */
+export const OWN_PACE_MS = 120_000;
 const PONG_MS = 2000;
 
 /** The body of a `handshake` observation: what the codec's keys hide from the recording. */
@@ -44,6 +46,7 @@ export interface Habits {
   answersPings?: boolean;
   rekeys?: boolean;
   unavailable?: boolean;
+  ignoresClock?: boolean;
 }
 
 /** The server's side of one connection up to the application: init, handshakes, and waiting. */
@@ -57,7 +60,7 @@ export class Channel {
   fellBack = false;
   readonly #codec: ServerCodec;
   readonly #identity: KeyPair;
-  readonly #habits: Habits;
+  protected readonly habits: Habits;
 
   constructor(
     readonly scope: Scope,
@@ -65,7 +68,7 @@ export class Channel {
     { identity, habits, facts }: { identity: KeyPair; habits: Habits; facts: JsonObject },
   ) {
     this.#identity = identity;
-    this.#habits = habits;
+    this.habits = habits;
     this.#codec = new ServerCodec((secret) => scope.secret(secret, ...spellingsOf(secret)));
     this.peer = new Peer(scope, link, this.#codec, facts);
     let spoken = false;
@@ -111,13 +114,14 @@ export class Channel {
    * not wait for that step, however the two would otherwise have crossed.
    */
   async catchUp(): Promise<void> {
-    if (this.#habits.answersPings === false || !this.isOpen) return;
-    if (!(await this.ping(PONG_MS)) && this.isOpen) this.#habits.answersPings = false;
+    if (this.habits.answersPings === false || !this.isOpen) return;
+    if (await this.ping(PONG_MS)) this.habits.answersPings = true;
+    else if (this.isOpen) this.habits.answersPings ??= false;
   }
 
-  async ping(milliseconds: number): Promise<boolean> {
+  async ping(milliseconds: number, due: Due = 'pong'): Promise<boolean> {
     const pong = this.peer.link.ping?.().then(() => true);
-    return Boolean(pong && (await this.wait('a pong', pong, this.within('pong', milliseconds))));
+    return Boolean(pong && (await this.wait('a pong', pong, this.within(due, milliseconds))));
   }
 
   /** Answers client/init as the specification orders it, and gives the prologue unless it was refused. */
@@ -194,11 +198,7 @@ export class Channel {
       });
     });
     void this.peer.send({ type: 'noise/handshake', payload: { data: toBase64Url(initiation.message) }, split });
-    const keyed = await this.wait(
-      'Noise message 2',
-      answered,
-      this.within('handshake', first ? OPENING_MS : ANSWER_MS),
-    );
+    const keyed = await this.wait('Noise message 2', answered, this.within('handshake', OPENING_MS));
     stopListening();
     return keyed ?? conclude('unanswered');
   }

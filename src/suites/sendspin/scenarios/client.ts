@@ -15,7 +15,7 @@ import {
   SUPPORT_ROLES,
   versioned,
 } from '../protocol/messages.ts';
-import { Channel, OPENING_MS } from './channel.ts';
+import { ANSWER_MS, Channel, OPENING_MS, OWN_PACE_MS } from './channel.ts';
 
 export const SERVER_NAME = 'wireproof';
 export const GROUP = { group_id: 'wireproof', group_name: 'wireproof' };
@@ -30,6 +30,9 @@ export const CONTROLS = {
 /** Stands in for a proof that the client is still there, where it cannot be asked for one. */
 const QUIET_MS = 300;
 const LATE_CLOSE_MS = 1000;
+
+/** The body of an `alive` observation. */
+export type Alive = { conn: number; proof: 'rekey' | 'pong' };
 
 /** One connection as a server keeps it: what the client has said, what is active, and the clock that we serve. */
 export class Client extends Channel {
@@ -159,9 +162,15 @@ export class Client extends Channel {
   async awaitState(): Promise<Role[] | undefined> {
     const missing = (): Role[] => this.roles.filter((role) => STATE_ROLES.includes(role) && !this.state[role]);
     if (this.roles.length === 0) return [];
-    if (!(await this.until('client/state', () => this.available !== undefined, this.within('state', OPENING_MS))))
+    const stated = (): boolean => this.available !== undefined;
+    const needsClock = this.roles.includes('player') || this.roles.includes('source');
+    // Such a client may keep its state back for as long as it is synchronizing.
+    const converging = (): boolean => needsClock && this.synchronized && !this.available;
+    if (!(await this.until('client/state', () => stated() || converging(), this.within('state', OPENING_MS))))
       return undefined;
-    await this.until('the state of each role', () => missing().length === 0, this.within('role-state', OPENING_MS));
+    if (!stated() && !(await this.until('client/state', stated, this.within('state', OWN_PACE_MS)))) return undefined;
+    const patience = this.within('role-state', needsClock && !this.available ? OWN_PACE_MS : OPENING_MS);
+    await this.until('the state of each role', () => missing().length === 0, patience);
     return missing();
   }
 
@@ -180,11 +189,21 @@ export class Client extends Channel {
    */
   async probe(split?: (message: Buffer) => Buffer[]): Promise<boolean> {
     if (!this.isOpen) return false;
-    if (!this.rekeys) {
-      await this.wait('a late close', this.peer.ended, { timeoutMs: QUIET_MS });
-      await this.catchUp();
-    } else if (await this.rekey(this.psk, split)) this.activate(this.activities, this.roles);
-    if (this.isOpen) this.scope.observe('alive', { conn: this.id });
+    if (!this.rekeys) return this.#probeByPing();
+    if (!(await this.rekey(this.psk, split))) return false;
+    this.activate(this.activities, this.roles);
+    this.scope.observe('alive', { conn: this.id, proof: 'rekey' } satisfies Alive);
+    return true;
+  }
+
+  /** An open socket proves nothing, since a client that has hung leaves it open too. */
+  async #probeByPing(): Promise<boolean> {
+    await this.wait('a late close', this.peer.ended, { timeoutMs: QUIET_MS });
+    if (!this.isOpen) return false;
+    if (this.habits.answersPings === false) this.scope.observe('unproven', { conn: this.id });
+    else if (await this.ping(ANSWER_MS, 'answer'))
+      this.scope.observe('alive', { conn: this.id, proof: 'pong' } satisfies Alive);
+    else this.peer.close();
     return this.isOpen;
   }
 

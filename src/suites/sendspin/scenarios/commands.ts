@@ -11,10 +11,16 @@ export const COMMAND_FIELDS = {
   set_output_delay: { sent: 'output_delay_ms', shown: 'output_delay_ms' },
 } as const;
 
-/** A volume control with sixteen steps lands this far from a commanded value at worst. */
-export const VOLUME_TOLERANCE = 4;
+/** The specification sets no precision. A control with ten steps that rounds down lands nearer than this. */
+export const VOLUME_TOLERANCE = 10;
 /** A volume may be ramped, and reported on its way. */
-const RAMP_MS = 500;
+const RAMP_MS = 2000;
+
+export function obeys(command: PlayerCommand, commanded: unknown, shown: unknown): boolean {
+  return (
+    shown === commanded || (command === 'volume' && Math.abs(Number(shown) - Number(commanded)) < VOLUME_TOLERANCE)
+  );
+}
 
 function send(client: Client, command: PlayerCommand, value: unknown): void {
   client.send('server/command', { player: { command, [COMMAND_FIELDS[command].sent]: value } });
@@ -44,7 +50,8 @@ export class PlayerCommands {
     if (before === value) return true;
     send(client, command, value);
     if (!(await client.until('a changed state', () => shown() !== before, client.within('answer')))) return false;
-    return client.until('the commanded value', () => shown() === value, { timeoutMs: RAMP_MS });
+    await client.until('the commanded value', () => shown() === value, { timeoutMs: RAMP_MS });
+    return obeys(command, value, shown());
   }
 
   /** `set`, as a trial named after the command. */

@@ -49,7 +49,7 @@ export function track(title: string): Payload {
 }
 
 async function metadata(session: Session, scope: Scope): Promise<void> {
-  const client = await new Stage(session, scope, 'metadata').client();
+  const client = await new Stage(session, scope, 'metadata').synchronizedClient();
   const title = scope.random.pick(TITLES);
   const live = {
     timestamp: justNow(),
@@ -67,7 +67,7 @@ async function metadata(session: Session, scope: Scope): Promise<void> {
 }
 
 async function color(session: Session, scope: Scope): Promise<void> {
-  const client = await new Stage(session, scope, 'color').client();
+  const client = await new Stage(session, scope, 'color').synchronizedClient();
   const name = scope.random.pick(COLOUR_NAMES);
   const primary = COLOURS[name];
   const [dark, light] = [
@@ -126,7 +126,7 @@ function visualData(type: VisualizerType, level: number, bins: number): Buffer {
 }
 
 async function visualizer(session: Session, scope: Scope): Promise<void> {
-  const client = await new Stage(session, scope, 'visualizer').client();
+  const client = await new Stage(session, scope, 'visualizer').synchronizedClient();
   const wanted = client.state.visualizer ?? {};
   const bins = Number(fieldsOf(wanted.spectrum).n_disp_bins);
   const types = (Object.keys(VISUALIZER_IDS) as VisualizerType[]).filter(

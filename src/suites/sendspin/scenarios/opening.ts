@@ -1,5 +1,6 @@
 import type { Scenario, Scope } from 'wireproof';
 import { SENTINEL } from '../protocol/keys.ts';
+import { isPairingMessage } from '../protocol/messages.ts';
 import { FLOWS } from '../protocol/pairing.ts';
 import { connectWithAccess, Stage } from './access.ts';
 import type { Client } from './client.ts';
@@ -43,9 +44,9 @@ async function opening(session: Session, scope: Scope): Promise<void> {
   noteAnnouncement(session, client);
 }
 
-/** Sends an activation that the client has to refuse, and waits for anything that shows what it made of it. */
+/** Sends an activation that the client has to refuse, and waits for the refusal, whatever comes before it. */
 async function offend(client: Client, name: string, activate: () => void): Promise<void> {
-  const answers = client.collect(({ type }) => type !== 'client/time');
+  const answers = client.collect(({ type }) => type === 'client/goodbye' || isPairingMessage(type));
   await trial(client.scope, name, { unpairedAccess: client.offersUnpairedAccess }, async () => {
     activate();
     await client.until('a refusal', () => answers.length > 0, client.within('answer'));

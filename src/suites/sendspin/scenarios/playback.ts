@@ -53,10 +53,11 @@ class Audition {
     return beeps(count, this.#beepChunks);
   }
 
-  /** Whether the listener heard what a right player would have played. Nobody is asked about a muted player. */
+  /** Whether the listener heard what a right player would have played. Nobody is asked about a muted or unavailable player. */
   async ask(stream: AudioStream, name: string, about: string, count: number, repeat: () => unknown): Promise<boolean> {
     const { muted, volume } = stream.client.state.player ?? {};
-    const audible = this.session.listening && volume !== 0 && (muted !== true || name === 'muted');
+    const audible =
+      this.session.listening && stream.client.available && volume !== 0 && (muted !== true || name === 'muted');
     const expected = `${count || 'none'}`;
     if (!audible) this.scope.observe('sensed', { name, about, expected, answer: null });
     return (

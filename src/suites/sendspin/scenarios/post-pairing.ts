@@ -7,6 +7,9 @@ import { question } from './questions.ts';
 import type { ConnectOptions, Session } from './session.ts';
 import { scenario, trial } from './trial.ts';
 
+/** A client may report a setting a moment before it has written it to its storage. */
+const SAVING_MS = 1000;
+
 /** A trial of which PSK the next connection is keyed by. */
 function handshakeTrial(
   session: Session,
@@ -30,8 +33,10 @@ async function restart(session: Session, scope: Scope): Promise<void> {
   const before = await connectAsPaired(session, scope, { expectsGoodbye: true });
   if (!(await play(session, before))) lostConnection(before);
   const delay = await new PlayerCommands(before).changeDelay();
-  if (session.reach.relaunch) await session.reach.relaunch();
-  else if (!(await scope.prompter.instruct(question('restart'))) || (before.isOpen && (await before.probe()))) {
+  if (session.reach.relaunch) {
+    await scope.pause(SAVING_MS, 'the client to save its settings');
+    await session.reach.relaunch();
+  } else if (!(await scope.prompter.instruct(question('restart'))) || (before.isOpen && (await before.probe()))) {
     delay?.undo(before);
     await before.catchUp();
     scope.skip('The client was not restarted.');

@@ -155,7 +155,7 @@ export async function launching(setup: Scope, program: Program, port?: number): 
     },
     async next(scope, unaided) {
       if (!launched) {
-        const patience = unaided || returns ? ANSWER_MS : returns === undefined ? FIRST_RETURN_MS : 0;
+        const patience = unaided ? OPENING_MS : returns ? ANSWER_MS : returns === undefined ? FIRST_RETURN_MS : 0;
         const link = await arrival(scope, arrivals, patience, program);
         returns ||= Boolean(link);
         if (link || unaided) return link;

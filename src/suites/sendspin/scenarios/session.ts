@@ -1,4 +1,5 @@
 import { clip, type JsonObject, type Link, type Scope, type Store, show, UnreachableError } from 'wireproof';
+import type { Inbound } from '../protocol/codec.ts';
 import { type Dialect, dialectOf, draftMarks } from '../protocol/dialect.ts';
 import { KeyPair, type Psk, SENTINEL, toBase64Url } from '../protocol/keys.ts';
 import { fieldsOf, type Payload, type Role } from '../protocol/messages.ts';
@@ -28,7 +29,13 @@ export type ConnectionFacts = {
   /** The client has never been told our time. */
   clockUnknown: boolean;
   expectsGoodbye?: boolean;
+  /** Another connection will be tried if the client closes this one unspoken. */
+  spare: boolean;
 };
+
+/** A client may hang up on a connection while it is still clearing the last one away, or starting again. */
+const SPARE_CONNECTIONS = 4;
+const BUSY_MS = 500;
 
 export const OTHER_SERVER_HINT =
   'Another server holds the client. Stop that server, or take the client off its network, and run again.';
@@ -97,20 +104,36 @@ export class Session {
   }
 
   /** A connection as far as it gets toward the hellos, or nothing if none comes about. */
-  async tryToConnect(scope: Scope, options: ConnectOptions = {}): Promise<Client | undefined> {
+  async tryToConnect(
+    scope: Scope,
+    options: ConnectOptions = {},
+    spares = SPARE_CONNECTIONS,
+  ): Promise<Client | undefined> {
     const first = !this.#reached;
+    const spare = !first && spares > 0;
     const link = await this.#nextLink(scope, options);
     if (!link) return undefined;
     const { dials, announcedName } = this.reach;
     const { identity = this.identity, expectsGoodbye } = options;
-    const facts: ConnectionFacts = { dialled: dials, announcedName, clockUnknown: !this.#clockKnown, expectsGoodbye };
+    const facts: ConnectionFacts = {
+      dialled: dials,
+      announcedName,
+      clockUnknown: !this.#clockKnown,
+      expectsGoodbye,
+      spare,
+    };
     const client = new Client(scope, link, { identity, habits: this.habits, facts });
     client.rekeys = this.habits.rekeys !== false;
     void client.peer.ended.then(() => {
       this.#clockKnown ||= client.synchronized;
       if (client.goodbye && !expectsGoodbye) this.#reportGoodbye(client.goodbye);
     });
-    const dialect = await this.#open(client, options);
+    const init = await client.peer.next('client/init', undefined, client.within('init', OPENING_MS));
+    if (!init && spare && !client.isOpen) {
+      await scope.pause(BUSY_MS, 'the client to be free');
+      return this.tryToConnect(scope, options, spares - 1);
+    }
+    const dialect = await this.#open(client, init, options);
     if (first) this.#identify(client, dialect);
     const hopeless = !client.hello || draftMarks({ type: 'client/hello', payload: client.hello }) > 1;
     if (first && hopeless) {
@@ -144,8 +167,11 @@ export class Session {
     }
   }
 
-  async #open(client: Client, { psk, identity, languages }: ConnectOptions): Promise<Dialect | undefined> {
-    const init = await client.peer.next('client/init', undefined, client.within('init', OPENING_MS));
+  async #open(
+    client: Client,
+    init: Inbound | undefined,
+    { psk, identity, languages }: ConnectOptions,
+  ): Promise<Dialect | undefined> {
     const prologue = init && client.answerInit(init);
     if (!prologue) {
       client.peer.close();

@@ -12,12 +12,14 @@ async function askForToken(session: Session, { scope, clientId }: Client): Promi
     const token = await enterSecret(scope, 'token', earlier && 'That token belongs to another client.');
     if (typeof token === 'string') return token === 'skipped' ? token : 'unusable';
     const key = token.subarray(KEY_BYTES);
-    session.keepSecret(key);
-    const named = toBase64Url(token.subarray(0, KEY_BYTES));
+    const named = toBase64Url(token.subarray(0, KEY_BYTES)) === clientId;
+    // Neither half is recorded, since a client that swaps them has its PSK in the first.
+    const swapped = toBase64Url(key) === clientId;
+    if (!swapped) session.keepSecret(key);
     // A person may have picked up the wrong leaflet. A hook, or a person who insists, has not.
-    if (named === clientId || scope.prompter.answeredBy !== 'present' || earlier?.equals(token)) {
-      scope.observe('token-names', { named, clientId });
-      return named === clientId ? { category: 'pr', key } : 'unusable';
+    if (named || swapped || scope.prompter.answeredBy !== 'present' || earlier?.equals(token)) {
+      scope.observe('token-names', { named, swapped });
+      return named ? { category: 'pr', key } : 'unusable';
     }
     earlier = token;
   }

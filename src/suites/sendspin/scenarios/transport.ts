@@ -104,7 +104,7 @@ async function malformedFragments(session: Session, scope: Scope): Promise<void>
   const stage = new Stage(session, scope);
   // A client that closes on every fragment would otherwise pass all of these.
   if (!(await HARMLESS_STIMULI['small-fragments'](await stage.client()))) {
-    return scope.observe('not-applicable', 'The client closes on well-formed fragments too.');
+    return scope.observe('not-applicable', 'The client does not take well-formed fragments either.');
   }
   for (const [fault, frames] of Object.entries(MALFORMED_FRAGMENTS)) {
     const about = FRAGMENT_FAULTS[fault as FragmentFault];

@@ -12,6 +12,7 @@ export type Due =
   | 'close'
   | 'connection'
   | 'pairing-start'
+  | 'cooldown'
   | 'pair-init'
   | 'pair-auth'
   | 'pair-confirm'
