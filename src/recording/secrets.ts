@@ -1,5 +1,5 @@
 const SECRET_NAME =
-  /token|secret|passw(or)?d|passphrase|credential|authorization|cookie|keys?(?![a-z])|(?<![a-z])(pass|pat|auth|dsn)(?![a-z])|_pwd/;
+  /token|secret|passw(or)?d|passphrase|credential|authorization|cookie|keys?(?![a-z])|(?<![a-z])(pass|pat|auth|dsn|psk)(?![a-z])|_pwd/;
 // These say where a secret is kept or how large it may be.
 const ABOUT_A_SECRET = /_(file|path|dir|sock|type|mode|method|limit|enabled)$|^max_|tokenizer/;
 

@@ -125,7 +125,16 @@ describe('redaction', () => {
   });
 
   test('names and arguments that hold secrets are told from those that do not', () => {
-    const secret = ['GITHUB_TOKEN', 'apiKey', 'OPENAI_APIKEY', 'DB_PASS', 'MYSQL_PWD', 'client-secret', 'PGPASSWORD'];
+    const secret = [
+      'GITHUB_TOKEN',
+      'apiKey',
+      'OPENAI_APIKEY',
+      'DB_PASS',
+      'MYSQL_PWD',
+      'client-secret',
+      'PGPASSWORD',
+      '--pairing-psk',
+    ];
     const plain = ['PWD', 'OLDPWD', 'PATH', 'KEYBOARD', 'SSH_AUTH_SOCK', 'GIT_AUTHOR_NAME', 'MAX_TOKENS', 'TOKEN_FILE'];
     expect([...secret, ...plain].filter(isSecretName)).toEqual(secret);
     const words = [
