@@ -122,9 +122,10 @@ async function features(scope: Scope, visit: Visit): Promise<void> {
     (client) => askForFewLogs(client, calls),
     (client) => useTasks(client, calls),
     (client) => breakHeaderRules(client, calls, visit.isModernOnly),
-    (client) => askAsPlainClient(scope, visit, client, calls),
+    // These end the connection, so they come last.
     async (client) => {
-      if (!client.isModern || !client.has('tools') || calls.some(({ isHarmless }) => !isHarmless)) return;
+      if (!client.isModern) return askAsPlainClient(scope, visit, client, calls);
+      if (!client.has('tools') || calls.some(({ isHarmless }) => !isHarmless)) return;
       const later = await listAll(client, 'tools/list');
       const hasChanged = JSON.stringify(later.items) !== JSON.stringify(tools.items);
       // A new connection costs a start, so it is made only when there is a change or a cursor to try on it.
@@ -192,8 +193,7 @@ async function edges(scope: Scope, visit: Visit): Promise<void> {
     (client) => leaveOutMeta(client, visit),
     ...BAD_THEN_GOOD.map((step) => walking([step])),
     comeFromElsewhere,
-    breakSessionRules,
-    closeStdin,
+    (client) => (client.http ? breakSessionRules(client) : closeStdin(client)),
   ]);
 }
 
