@@ -6,13 +6,13 @@ tests:
     run: &ask $(command -v wireproof || echo node ../../dist/wireproof.js) terminal prompts/question.yaml --output-dir "$HOME"
     steps:
       - screen: Can you read the logo?
-      - expect: &prompt '? help] > '
-      - line: '?'
+      - expect: &prompt "? help] > "
+      - line: "?"
       - expect: A skipped question never counts as a pass.
       - expect: *prompt
       - line: maybe
       - expect: *prompt
-      - line: 'y'
+      - line: "y"
       - expect: 1 PASS
       - exit: 0
       - restored: true

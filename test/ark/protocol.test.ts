@@ -16,10 +16,10 @@ import { xWing } from '../../src/suites/ark/protocol/primitives.ts';
 import { orRefusal, Refusal } from '../../src/suites/ark/protocol/refusal.ts';
 import { createSigner, verifySignature } from '../../src/suites/ark/protocol/xdsa.ts';
 import { createRecipient } from '../../src/suites/ark/protocol/xhpke.ts';
+import { seeded } from '../support/property.ts';
 
 const hex = (text) => Buffer.from(text, 'hex');
 const same = (left, right) => expect(Buffer.from(left).toString('hex')).toBe(Buffer.from(right).toString('hex'));
-const seeded = { seed: 3, numRuns: Number(process.env.WIREPROOF_FUZZ_RUNS ?? 300) };
 
 describe('framing', () => {
   const runs = fc.array(fc.oneof(fc.nat(3), fc.integer({ min: 252, max: 256 }), fc.integer({ min: 506, max: 510 })));
@@ -51,7 +51,7 @@ describe('framing', () => {
         same(unframe(body), packet);
         expect(unframe(Buffer.concat([body, hex('01')])).equals(packet)).toBe(endsOnFullBlock(body));
       }),
-      seeded,
+      seeded(),
     );
   });
 
@@ -93,7 +93,7 @@ describe('CBOR', () => {
         for (const [at, byte] of changes) damaged[at] = byte;
         expect(orRefusal(() => read(damaged))).toBeDefined();
       }),
-      seeded,
+      seeded(),
     );
   });
 });

@@ -14,12 +14,9 @@ import {
 } from 'wireproof';
 import { Redactor } from '../../src/recording/redactor.ts';
 import { scratch } from '../support/command.ts';
+import { seeded } from '../support/property.ts';
 import suite from './counter/suite.js';
 
-const seeded = {
-  seed: Number(process.env.WIREPROOF_PROPERTY_SEED ?? 1),
-  numRuns: Number(process.env.WIREPROOF_PROPERTY_RUNS ?? 300),
-};
 const cutsOf = (length) =>
   fc.array(fc.nat(length), { maxLength: 8 }).map((cuts) => [0, ...cuts.sort((a, b) => a - b), length]);
 const pieces = (whole, cuts) => cuts.slice(1).map((end, index) => whole.slice(cuts[index], end));
@@ -36,7 +33,7 @@ test('lines do not depend on how the stream was cut, and an overlong one is repo
       expect(`${splitter.rest()}`).toBe(expected.at(-1) === 'LONG' ? '' : expected.pop());
       expect(lines).toEqual(expected);
     }),
-    seeded,
+    seeded(),
   );
 });
 
@@ -50,7 +47,7 @@ describe('parseJson', () => {
         else expect(() => JSON.parse(text)).toThrow();
         expect(parseJson(json).facts.duplicateKeys).toBeUndefined();
       }),
-      seeded,
+      seeded(),
     );
   });
 
@@ -85,7 +82,7 @@ describe('redaction', () => {
         expect(streamed).toBe(redactor.text(text));
         expect(streamed).not.toContain(secret);
       }),
-      seeded,
+      seeded(),
     );
   });
 
@@ -100,7 +97,7 @@ describe('redaction', () => {
           expect(redactor.value({ spelling }).spelling).toContain('REDACTED_1');
         }
       }),
-      seeded,
+      seeded(),
     );
   });
 
@@ -178,7 +175,7 @@ test('a damaged recording gives a report or a clear refusal', async () => {
       );
       expect([1, 'UsageError']).toContain(outcome);
     }),
-    seeded,
+    seeded(),
   );
 });
 
@@ -190,7 +187,7 @@ test('printable text holds no control, direction mark or half character', () => 
         expect(printable(`${text}\u202e`)).not.toMatch(/[\p{Cc}\p{Cs}\u202e]/u);
       },
     ),
-    seeded,
+    seeded(),
   );
 });
 

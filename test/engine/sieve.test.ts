@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Sieve } from '../../src/recording/sieve.ts';
+import { seeded } from '../support/property.ts';
 
 test('a sieve catches each of its strings, of any length and at any place', () => {
   const text = (constraints) => fc.string({ unit: 'binary', ...constraints });
@@ -15,7 +16,7 @@ test('a sieve catches each of its strings, of any length and at any place', () =
         return strings.every((one) => sieve.mayMatch(before + one + after));
       },
     ),
-    { seed: 1, numRuns: 500 },
+    seeded(500),
   );
 });
 

@@ -10,8 +10,8 @@ import { Ledger } from '../../src/suites/fossil/protocol/ledger.ts';
 import { hash } from '../../src/suites/fossil/protocol/names.ts';
 import { COMPRESSED, compress, parseCards, readMessage, writeCards } from '../../src/suites/fossil/protocol/sync.ts';
 import { createDelta } from '../../src/suites/fossil/reference/codec.ts';
+import { seeded } from '../support/property.ts';
 
-const options = { seed: 7, numRuns: Number(process.env.WIREPROOF_FUZZ_RUNS ?? 300) };
 const bytes = fc.uint8Array({ maxLength: 200 }).map((array) => Buffer.from(array));
 const name = fc.tuple(fc.constantFrom('sha1', 'sha3-256'), fc.string()).map(([kind, text]) => hash(kind, text));
 const damaged = (samples) =>
@@ -37,7 +37,7 @@ describe('deltas', () => {
         statedChecksum: deltaChecksum(target),
       });
     });
-    fc.assert(roundTrip, options);
+    fc.assert(roundTrip, seeded());
   });
 
   test.each(MALFORMED_DELTAS)('$label is a fault', ({ source, delta }) => {
@@ -53,7 +53,7 @@ describe('deltas', () => {
       const result = applyDelta(logbook(0), delta);
       return typeof result.fault === 'string' || Buffer.isBuffer(result.target);
     });
-    fc.assert(total, options);
+    fc.assert(total, seeded());
   });
 });
 
@@ -86,7 +86,7 @@ describe('artifacts', () => {
       ];
       expect(parseArtifact(writeArtifact(cards))).toEqual({ kind: 'wiki', cards });
     });
-    fc.assert(roundTrip, options);
+    fc.assert(roundTrip, seeded());
   });
 
   test('a damaged body under a good Z card gives a fault or a kind', () => {
@@ -94,7 +94,7 @@ describe('artifacts', () => {
       const result = parseArtifact(seal(body.toString()));
       return typeof (result.fault ?? result.kind) === 'string';
     });
-    fc.assert(total, options);
+    fc.assert(total, seeded());
   });
 });
 
@@ -109,7 +109,7 @@ describe('sync cards', () => {
     const roundTrip = fc.property(fc.array(card), (cards) => {
       expect(readMessage(COMPRESSED, compress(writeCards(cards)))).toEqual({ cards });
     });
-    fc.assert(roundTrip, options);
+    fc.assert(roundTrip, seeded());
   });
 
   test('a damaged message is read up to its fault, and the ledger takes whatever was read', () => {
@@ -118,7 +118,7 @@ describe('sync cards', () => {
       const { cards } = parseCards(text);
       expect(new Ledger().enter('subject', cards).mismatches.length).toBeLessThanOrEqual(cards.length);
     });
-    fc.assert(total, options);
+    fc.assert(total, seeded());
   });
 
   test('blank cards, comments and surplus white space are passed over', () => {

@@ -2,10 +2,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { SessionKernel, SnapshotError } from '../../src/host/index.ts';
 import { itemTexts, replaceAt, textAt, trailingObject } from '../../src/host/json-text.ts';
+import { seeded } from '../support/property.ts';
 import { call, failure, initialize, initialized, notice, refusal, success } from './support/frames.ts';
 
 const options = { limits: { pending: 5, queued: 6, replays: 2 }, now: () => 0 };
-const seeded = { seed: 5, numRuns: 300 };
 
 const actions = ['call', 'call', 'call', 'take', 'take', 'take', 'answer', 'lose', 'probe', 'cancel', 'open', 'notify'];
 const steps = fc.array(
@@ -84,12 +84,12 @@ test('each request ends once, replays obey contract, order and budget, and resto
     fc.property(steps, (script) => {
       expect(play(script, true).trace).toEqual(play(script, false).trace);
     }),
-    seeded,
+    seeded(),
   );
 });
 
 test('a damaged snapshot is refused as such, or is a state that snapshots to itself', () => {
-  const snapshots = fc.sample(steps, { ...seeded, numRuns: 20 }).map((script) => play(script, false).snapshot);
+  const snapshots = fc.sample(steps, { seed: 1, numRuns: 20 }).map((script) => play(script, false).snapshot);
   const value = fc.oneof(
     fc.jsonValue({ maxDepth: 1 }),
     fc.nat(8),
@@ -113,7 +113,7 @@ test('a damaged snapshot is refused as such, or is a state that snapshots to its
       }
       expect(restored).toEqual({ ...damaged, pending: damaged.pending.toSorted((a, b) => a.sequence - b.sequence) });
     }),
-    { ...seeded, numRuns: 1500 },
+    seeded(1500),
   );
 });
 
@@ -133,6 +133,6 @@ test('editing JSON as text agrees with parsing it', () => {
       ]);
       expect(trailingObject(noise + text)).toEqual({ start: noise.length, end: noise.length + text.length });
     }),
-    seeded,
+    seeded(),
   );
 });

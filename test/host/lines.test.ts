@@ -4,6 +4,7 @@ import { intentOfEnds } from '../../src/host/io/damaged-lines.ts';
 import { quickResult } from '../../src/host/io/quick-result.ts';
 import { parseFrame } from '../../src/host/kernel/frame.ts';
 import { Splitter, TOO_LONG } from '../../src/link/lines.ts';
+import { seeded } from '../support/property.ts';
 
 test('the id of a line that is too long is found at either end, however the line is cut into reads', () => {
   const payload = { id: 'inner', text: 'x'.repeat(5000), last: { id: 0 } };
@@ -20,7 +21,7 @@ test('the id of a line that is too long is found at either end, however the line
       for (let start = 0; start < bytes.length; start += size) splitter.push(bytes.subarray(start, start + size));
       expect(found).toEqual([{ id: JSON.stringify(id), kind: 'response' }]);
     }),
-    { seed: 5, numRuns: 200 },
+    seeded(200),
   );
 });
 
@@ -35,7 +36,7 @@ test('joined pieces are the same pieces', () => {
       };
       expect(cut('pushJoined')).toEqual(cut('push'));
     }),
-    { seed: 5, numRuns: 500 },
+    seeded(500),
   );
 });
 
@@ -57,6 +58,6 @@ test('the quick check takes results as SDKs write them, and nothing that the par
       const quick = quickResult(text);
       if (quick) expect({ ...quick, result: quick.result }).toEqual(parseFrame(text));
     }),
-    { seed: 5, numRuns: 3000 },
+    seeded(3000),
   );
 });

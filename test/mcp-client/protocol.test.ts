@@ -5,6 +5,7 @@ import { classify, envelopeFaults, idKey } from '../../src/suites/mcp/protocol/j
 import { methodOf } from '../../src/suites/mcp/protocol/methods.ts';
 import { REVISIONS } from '../../src/suites/mcp/protocol/revisions.ts';
 import { errorShape, paramsShape, resultShape } from '../../src/suites/mcp/protocol/shapes/index.ts';
+import { seeded } from '../support/property.ts';
 
 const faultPaths = (shape, value) => v.safeParse(shape, value).issues?.map((issue) => v.getDotPath(issue) ?? '') ?? [];
 
@@ -75,7 +76,7 @@ describe('shapes', () => {
       fc.property(fc.constantFrom(...REVISIONS), methods, fc.jsonValue(), (revision, method, value) => {
         expect(faultPaths(paramsShape(revision, method), value)).not.toEqual([]);
       }),
-      { seed: 1 },
+      seeded(100),
     );
   });
 });

@@ -15,6 +15,7 @@ import {
 } from '../../src/suites/mcp/reference/server/defect.ts';
 import { httpHandler } from '../../src/suites/mcp/reference/server/http.ts';
 import { idsWith, verdicts } from '../support/command.ts';
+import { seeded } from '../support/property.ts';
 import { runBent, troubles } from './reference.ts';
 
 const PROTECTED = { ...HTTP, isProtected: true };
@@ -129,7 +130,7 @@ test('whatever a result holds, judging it never breaks', async () => {
     }
   };
   await Promise.all(
-    Array.from({ length: Number(process.env.WIREPROOF_FUZZ_RUNS ?? 8) }, async (_, seed) => {
+    Array.from({ length: seeded(8).numRuns }, async (_, seed) => {
       const random = new Random(seed, 'spoil');
       const writes = (message) =>
         void (

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { decodeHeaderValue, encodeHeaderValue, mirroredHeaders } from '../../src/suites/mcp/protocol/headers.ts';
 import { judgeInstance, judgeSchema } from '../../src/suites/mcp/protocol/json-schema.ts';
 import { sampleOf } from '../../src/suites/mcp/protocol/sample.ts';
+import { seeded } from '../support/property.ts';
 
 const NEWEST = '2026-07-28';
 
@@ -67,7 +68,7 @@ describe('mirrored headers', () => {
       expect(encodeHeaderValue(text)).toMatch(/^[\x20-\x7e]*$/);
       expect(decodeHeaderValue(encodeHeaderValue(text).trim())).toBe(text);
     });
-    fc.assert(property, { seed: 1 });
+    fc.assert(property, seeded(100));
   });
 
   test('follow nested properties and leave out what the call does not give', () => {

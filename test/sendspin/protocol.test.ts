@@ -20,13 +20,13 @@ import {
   encodeToken,
   PairingRound,
 } from '../../src/suites/sendspin/protocol/pairing.ts';
+import { seeded } from '../support/property.ts';
 
 const folder = process.env.WIREPROOF_VECTORS;
 const vectors = (name) => JSON.parse(readFileSync(join(folder, 'sendspin', name), 'utf8'));
 const hex = (text) => Buffer.from(text, 'hex');
 const b64 = (text) => Buffer.from(text, 'base64url');
 const counting = (from, length) => Buffer.from(Array.from({ length }, (_, at) => from + at));
-const seeded = { seed: 1, numRuns: 200 };
 
 describe.skipIf(!folder)('outside vectors', () => {
   test('Noise KKpsk2 under both suites', () => {
@@ -128,7 +128,7 @@ test('a token is read in any spelling, and surplus bytes are ignored', () => {
         Buffer.from(bytes.subarray(0, 64)),
       );
     }),
-    seeded,
+    seeded(),
   );
 });
 
@@ -150,7 +150,7 @@ describe('fragments', () => {
         expect(results.pop().message).toEqual(message);
         expect(results.every((result) => result.pending)).toBe(true);
       }),
-      seeded,
+      seeded(),
     );
   });
 
@@ -167,7 +167,7 @@ describe('fragments', () => {
         const joiner = new Reassembler();
         for (const frame of sequence) expect(joiner.push(Buffer.from(frame)).message?.[0]).not.toBe(1);
       }),
-      seeded,
+      seeded(),
     );
   });
 

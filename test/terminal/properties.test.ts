@@ -13,11 +13,8 @@ import { maskSecrets } from '../../src/suites/terminal/protocol/secrets.ts';
 import { shellCommand } from '../../src/suites/terminal/protocol/shell.ts';
 import { formatSnapshot, snapshotDifference } from '../../src/suites/terminal/protocol/snapshot.ts';
 import { scratch } from '../support/command.ts';
+import { seeded } from '../support/property.ts';
 
-const settings = (numRuns) => ({
-  seed: Number(process.env.FUZZ_SEED ?? 7),
-  numRuns: Number(process.env.FUZZ_RUNS ?? numRuns),
-});
 const textOf = (parts, maxLength) =>
   fc.array(fc.constantFrom(...parts), { maxLength, size: 'max' }).map((list) => list.join(''));
 const cuts = fc.array(fc.integer({ min: 1, max: 9 }), { minLength: 1 });
@@ -53,7 +50,7 @@ test('successive expects find each occurrence once, however the output is split'
     consume();
     expect(count).toBe((raw ? text : plainText(text)).split(new RegExp(sought.pattern ?? sought)).length - 1);
   });
-  fc.assert(property, settings(400));
+  fc.assert(property, seeded(400));
 });
 
 test('a search scans each character a bounded number of times', () => {
@@ -95,7 +92,7 @@ test('leaving out what scrolls past leaves the same screen', () => {
     const whole = oneLine ? flood.replaceAll('\r\n', '') : flood;
     expect(pictureOf(start + shortenScrolling(whole, 7, 3))).toEqual(pictureOf(start + whole));
   });
-  fc.assert(property, settings(100));
+  fc.assert(property, seeded(100));
 });
 
 test('echo and output are separated wherever reads end, and nothing is lost', () => {
@@ -123,7 +120,7 @@ test('echo and output are separated wherever reads end, and nothing is lost', ()
       ]);
     },
   );
-  fc.assert(property, settings(300));
+  fc.assert(property, seeded(300));
 });
 
 test('an echo that output has cut in two is still found', () => {
@@ -151,7 +148,7 @@ test('a masked secret is gone and the layout stays', () => {
       expect(maskSecrets(split(shown, sizes), new Set([secret]))).toEqual(split(shown.replace(/[A-Z]/g, '*'), sizes));
     },
   );
-  fc.assert(property, settings(200));
+  fc.assert(property, seeded(200));
 });
 
 test('snapshots differ exactly when their screens do', () => {
@@ -162,7 +159,7 @@ test('snapshots differ exactly when their screens do', () => {
       JSON.stringify(a) === JSON.stringify(b),
     );
   });
-  fc.assert(property, settings(100));
+  fc.assert(property, seeded(100));
 });
 
 test('any contract is read, or refused with a line and a column', async () => {
@@ -206,7 +203,7 @@ test('any contract is read, or refused with a line and a column', async () => {
       expect(`${error.name} ${error.message}`).toMatch(/^UsageError .*:\d+:\d+: /),
     );
   });
-  await fc.assert(property, settings(300));
+  await fc.assert(property, seeded(300));
 });
 
 test.each([

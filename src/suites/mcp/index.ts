@@ -61,7 +61,11 @@ function serverNotes(subject: Subject): string[] {
 export const mcpSuite = defineSuite<McpOptions, Topics, Settings>({
   name: 'mcp',
   title: 'Judges a server or a client of the Model Context Protocol.',
-  spec: { name: 'Model Context Protocol', version: NEWEST.modern, url: specUrl(NEWEST.modern, '') },
+  spec: {
+    name: 'Model Context Protocol',
+    version: `${REVISIONS[0]} to ${NEWEST.modern}`,
+    url: specUrl(NEWEST.modern, ''),
+  },
   usage: '-- COMMAND... | --url URL | --config FILE | --client [-- COMMAND...]',
   flags: FLAGS,
   vocabulary: VOCABULARY,
