@@ -79,7 +79,7 @@ describe.skipIf(!canIsolate)('discovery against python-zeroconf', () => {
       service('both', 8928, { path: '/sendspin', name: 'wireproof reference' }),
     ]).printed('announced');
     const run = judge('--suite', 'playback', '--only', 'opening');
-    await run.printed('Listening');
+    await run.printed('"both" announces itself');
     inside([...ZEROCONF, 'find', ...REFERENCE, '--url']);
     await run.done;
     expect(messagesOf(run.report(), 'CORE-STRICT-001')).toEqual(['The client dialled while it was announcing itself.']);

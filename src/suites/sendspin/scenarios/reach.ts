@@ -6,6 +6,7 @@ import {
   listenWebSocket,
   type Scope,
   type Service,
+  show,
   UnreachableError,
 } from 'wireproof';
 import { CLIENT_SERVICE, PATH, SERVER_SERVICE } from '../protocol/messages.ts';
@@ -32,6 +33,7 @@ export interface Reach {
 }
 
 const REDIAL_MS = 100;
+const LOOK_AGAIN_MS = 250;
 /** How long a launched client that has never come back by itself gets to do so. */
 const FIRST_RETURN_MS = 2000;
 const FACTS = { due: 'connection' satisfies Due };
@@ -97,6 +99,22 @@ function nobodyCame(scope: Scope, where: string): never {
   throw new UnreachableError(`No client connected to ${where} within ${scope.timeoutMs / 1000} s.`);
 }
 
+/** Somebody whose client waits to be dialled would otherwise wait for it in vain. Gives a way to stop. */
+function mentionWaitingClients(scope: Scope, announcing: () => Service[]): () => void {
+  const mentioned = new Set<string>();
+  let cancel = (): void => {};
+  const look = (): void => {
+    for (const { name, txt, addresses } of announcing()) {
+      if (!txt || addresses.length === 0 || mentioned.has(name)) continue;
+      mentioned.add(name);
+      scope.notice(`The client ${show(name)} announces itself, and waits to be dialled. To judge it, use --browse.`);
+    }
+    cancel = scope.after(LOOK_AGAIN_MS, look);
+  };
+  look();
+  return () => cancel();
+}
+
 /** The client finds us over mDNS, or is told our address. */
 export async function listening(setup: Scope, wantedPort: number): Promise<Reach> {
   const arrivals = new Arrivals(setup);
@@ -116,7 +134,11 @@ export async function listening(setup: Scope, wantedPort: number): Promise<Reach
   return {
     dials: false,
     announcing,
-    first: async (scope) => (await arrival(scope, arrivals, scope.timeoutMs)) ?? nobodyCame(scope, `port ${port}`),
+    async first(scope) {
+      const stopMentioning = mentionWaitingClients(scope, announcing);
+      const link = await arrival(scope, arrivals, scope.timeoutMs).finally(stopMentioning);
+      return link ?? nobodyCame(scope, `port ${port}`);
+    },
     async next(scope, unaided) {
       const hint = 'Waiting for the client to connect again. If it does not do so by itself, connect it by hand.';
       const cancelHint = scope.after(unaided ? OPENING_MS : FIRST_RETURN_MS, () => scope.notice(hint));
