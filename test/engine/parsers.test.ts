@@ -10,6 +10,8 @@ import {
   Random,
   Splitter,
   secretsInArguments,
+  secretsInEnvironment,
+  secretsInHeader,
   TOO_LONG,
 } from 'wireproof';
 import { Redactor } from '../../src/recording/redactor.ts';
@@ -145,6 +147,22 @@ describe('redaction', () => {
       '80',
     ];
     expect(secretsInArguments(words)).toEqual(['one', 'two', 'three', 'four', 'five', 'six']);
+  });
+
+  test.each([
+    ['{"Authorization": "Bearer hidden", "Api-Version": "2022-06-28"}', ['hidden']],
+    ['{"accounts": [{"user": "ann", "apiKey": "hidden"}], "tokens": ["more"]}', ['hidden', 'more']],
+    ['Data Source=db,1433;User Id=ann;Password=hidden;', ['hidden']],
+    ['Server=db;Uid=ann;Pwd=hidden', ['hidden']],
+    ['region=eu,Authorization=Bearer hidden', ['hidden']],
+    ['() { local key=value; token=name; }', []],
+  ])('finds what is secret inside the value %s', (value, secrets) => {
+    expect(secretsInEnvironment({ SETTINGS: value })).toEqual(secrets);
+    expect(secretsInArguments(['--settings', value])).toEqual(secrets);
+  });
+
+  test('knows each long cookie alone', () => {
+    expect(secretsInHeader('theme=dark; sid=hidden-value').slice(1)).toEqual(['hidden-value']);
   });
 });
 
