@@ -271,7 +271,8 @@ export class Conversation {
     if (session.transport === 'http' && sent.sender === 'server')
       return sent.http?.carries !== undefined && !sent.http.request;
     const { lastNotified } = session;
-    if (!lastNotified || isSecond || sent.body.id) return false;
+    // Whoever could not parse a line does not know that it was a notification.
+    if (!lastNotified || isSecond || sent.body.id || at(sent.body, 'error', 'code') === ErrorCode.parse) return false;
     // With no id to go by, the likelier of the two is the one that has waited longer.
     const waiting = [...session.open[lastNotified.sender].values()].filter(
       ({ cancellation, event, method }) => !cancellation && !event.deliberate && method !== 'subscriptions/listen',

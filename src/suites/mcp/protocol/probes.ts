@@ -8,7 +8,8 @@ export const ABSENT = {
   cursor: 'wireproof-no-such-cursor',
   id: 'wireproof-no-such-id',
   version: '1999-01-01',
-  origin: 'http://wireproof-foreign.invalid',
+  // It begins like a local one, so that a server that compares only the start does not pass.
+  origin: 'http://localhost.wireproof-foreign.invalid',
 } as const;
 
 /** Each is recorded as a frame's `deliberate`. */

@@ -119,7 +119,7 @@ function readEntry(
   const envFile = entry.envFile && folder(entry.envFile);
   const [missing] = expand.missing;
   if (missing)
-    return { name, secrets, unusable: `it needs a value for ${missing}. Give one with --env ${missing}=VALUE` };
+    return { name, secrets, unusable: `It needs a value for ${missing}. Give one with --env ${missing}=VALUE` };
   if (envFile && server.env)
     server.env = { ...(parseEnv(readUserText(envFile)) as Record<string, string>), ...server.env };
   return { name, secrets, ...server };

@@ -3,7 +3,7 @@ import { show } from 'wireproof';
 import { BoundedMap } from '../../interpret/bounded.ts';
 import { isWork } from '../../interpret/silence.ts';
 import type { Unanswered } from '../../interpret/topics.ts';
-import { ErrorCode, idKey, isId } from '../../protocol/jsonrpc.ts';
+import { at, ErrorCode, idKey, isId } from '../../protocol/jsonrpc.ts';
 import { ABSENT } from '../../protocol/probes.ts';
 import { eraOf } from '../../protocol/revisions.ts';
 import { PYTHON_SDK_1, sdkHabit } from '../hints.ts';
@@ -77,8 +77,13 @@ export const pairingChecks: McpCheck[] = [
         const message = isId(id)
           ? 'A response has an id that no request had.'
           : 'A response to a valid request has no id.';
+        const misread = stray.session.transport === 'stdio' && at(stray.body, 'error', 'code') === ErrorCode.parse;
         verdict.fail(stray, {
           message,
+          ...(misread && {
+            message: 'Valid messages got a parse error, with no id.',
+            hint: 'One read from stdin may hold several messages, or part of one. Buffer the input and cut it at each newline.',
+          }),
           expected: stray.http?.request?.id ?? 'the id of a request',
           actual: id,
           path: ['id'],

@@ -86,7 +86,7 @@ export const httpChecks: McpCheck[] = [
     level: 'MUST',
     rule: 'A server validates the Origin header, against DNS rebinding. From 2025-11-25 it refuses a wrong one with 403.',
     source: httpSource('security-warning', 'security-&-endpoint'),
-    hint: 'Any web page that the user opens can reach this server. Compare Origin with a list. Several SDKs leave that off unless asked.',
+    hint: 'Any web page that the user opens can reach this server. Compare the whole Origin with a list. Several SDKs leave that off unless asked.',
     watch: (on, verdict) =>
       on('httpResponse', (head) => {
         const { event, status = 0 } = head.call;

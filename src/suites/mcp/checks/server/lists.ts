@@ -10,7 +10,7 @@ import { META } from '../../protocol/revisions.ts';
 import { isCachingFault, reportShape, resultFaults } from '../common/shapes.ts';
 import { sdkHabit } from '../hints.ts';
 import { onBreach, outcomeOf } from '../outcome.ts';
-import { type McpCheck, MODERN, serverRule } from '../rule.ts';
+import { type McpCheck, MODERN, perSession, serverRule } from '../rule.ts';
 
 const PAGINATION = 'server/utilities/pagination';
 
@@ -42,19 +42,24 @@ export const listChecks: McpCheck[] = [
     rule: 'A server that declares a capability serves its methods.',
     source: { legacy: 'basic/lifecycle#capability-negotiation', modern: 'server/tools#capabilities' },
     hint: 'Either register the handler, or stop declaring the capability.',
-    watch: (on, verdict) =>
+    watch(on, verdict) {
+      const completion = perSession(() => ({ wasAsked: false }));
       on('answer', (answer) => {
         const { request, session, code } = answer;
         const { method, params } = request;
         const path = methodOf(answer.revision, 'client', method)?.capability?.path;
-        if (!path || !declares(session.capabilities.server, path) || !isPlain(answer)) return;
+        if (!path || !declares(session.capabilities.server, path)) return;
+        // With nothing to complete, only a made-up prompt can be asked about, and the code may be meant for that.
+        const isOnlySign = method === 'completion/complete' && !completion(answer).wasAsked && !isPlain(answer);
+        if (method === 'completion/complete') completion(answer).wasAsked = true;
+        if (!isPlain(answer) && !isOnlySign) return;
         const mustSucceed = isListMethod(method) && at(params, 'cursor') === undefined;
         if (answer.result) return verdict.pass();
         // A tool may be gone or need a task by now, and both are reported with this code.
         if ((code !== ErrorCode.methodNotFound && !mustSucceed) || (method === 'tools/call' && session.passive)) return;
         // No rule says that a server with resources has templates, but clients and gateways ask for them and give up.
         // An error of another code may come from the server's surroundings, such as a service that it cannot reach.
-        const isCertain = code === ErrorCode.methodNotFound && method !== 'resources/templates/list';
+        const isCertain = code === ErrorCode.methodNotFound && method !== 'resources/templates/list' && !isOnlySign;
         verdict.fail(answer, {
           message: `The server declares the capability ${path.join('.')}, but ${method} got ${outcomeOf(answer)}.`,
           expected: 'a result',
@@ -62,7 +67,8 @@ export const listChecks: McpCheck[] = [
           path: ['error'],
           basis: isCertain ? undefined : { level: 'SHOULD' },
         });
-      }),
+      });
+    },
   }),
   serverRule({
     id: 'mcp.capabilities.declared',

@@ -35,7 +35,9 @@ export async function listAll(client: Client, method: ListMethod): Promise<Liste
 
 /** Lists, then asks for the second page again and for a page that does not exist. */
 export async function exerciseList(client: Client, method: ListMethod): Promise<Listed> {
+  const { timeouts } = client.scope;
   const listed = await listAll(client, method);
+  if (client.scope.timeouts > timeouts) return listed;
   if (listed.cursor !== undefined) await client.ask(method, { cursor: listed.cursor });
   await client.ask(method, { cursor: ABSENT.cursor }, { deliberate: Breach.badCursor });
   return listed;

@@ -73,12 +73,13 @@ export async function usePrompts(client: Client): Promise<void> {
   const demanding = prompts.find((prompt) => argumentNames(prompt, true).length > 0);
   if (demanding)
     await client.ask('prompts/get', { name: demanding.name, arguments: {} }, { deliberate: Breach.missingArgument });
-  if (client.has('completions')) {
-    await client.ask('completion/complete', {
-      ref: { type: 'ref/prompt', name: ABSENT.name },
-      argument: { name: 'any', value: '' },
-    });
-  }
+}
+
+/** Also shows whether the method exists, in a server that has nothing to complete. */
+export async function completeUnknownPrompt(client: Client): Promise<void> {
+  if (!client.has('completions')) return;
+  const params = { ref: { type: 'ref/prompt', name: ABSENT.name }, argument: { name: 'any', value: '' } };
+  await client.ask('completion/complete', params, client.has('prompts') ? {} : { deliberate: Breach.undeclared });
 }
 
 export async function askForAllLogs(client: Client): Promise<void> {

@@ -11,7 +11,7 @@ import { breakHeaderRules, breakSessionRules, comeFromElsewhere, openStreams } f
 import { cancelMidway, resumeMidway, varyRounds } from './interruptions.ts';
 import { exerciseList, LIST_OF, type Listed, listAll } from './lists.ts';
 import { BAD_THEN_GOOD, IDLE_CANCELLATIONS, ODD_BUT_LEGAL, ODD_WRITES } from './model.ts';
-import { askForAllLogs, askForFewLogs, listen, usePrompts, useResources } from './offerings.ts';
+import { askForAllLogs, askForFewLogs, completeUnknownPrompt, listen, usePrompts, useResources } from './offerings.ts';
 import { type Step, sendBatch, Walk } from './steps.ts';
 import { useTasks } from './tasks.ts';
 import {
@@ -110,6 +110,7 @@ async function features(scope: Scope, visit: Visit): Promise<void> {
       uri = await useResources(client);
     },
     usePrompts,
+    completeUnknownPrompt,
     async (client) => {
       stopListening = await listen(client, uri);
     },

@@ -1,0 +1,26 @@
+// Faults that a plainer probe would let pass, or would put down to the wrong cause.
+import { expect, test } from 'vitest';
+import { failure } from '../../src/suites/mcp/protocol/jsonrpc.ts';
+import { HTTP, inResult, LEGACY, onRequest, put, refuses } from '../../src/suites/mcp/reference/server/defect.ts';
+import { runBent, troubles } from './reference.ts';
+
+test('an Origin check that compares only the start fails', async () => {
+  const readsHttp = ({ headers }) =>
+    headers.origin?.startsWith('http://localhost') && put(headers, ['origin'], undefined);
+  expect(troubles(await runBent([LEGACY, HTTP, { readsHttp }]))).toHaveProperty(['mcp.http.origin']);
+});
+
+test('completions that are declared and not served show even with nothing to complete', async () => {
+  const declared = inResult('initialize', ['capabilities'], { completions: {} });
+  const report = await runBent([LEGACY, declared, refuses('completion/complete', -32601)]);
+  expect(troubles(report)['mcp.capabilities.served']).toMatch(/declares the capability completions/);
+});
+
+test('a parse error for a valid line is not called a response to a notification', async () => {
+  const misreads = onRequest('notifications/initialized', (_, { write }) =>
+    write(failure(null, -32700, 'Parse error')),
+  );
+  const found = troubles(await runBent([LEGACY, misreads]));
+  expect(found['mcp.jsonrpc.response-id']).toMatch(/Valid messages got a parse error/);
+  expect(found).not.toHaveProperty(['mcp.jsonrpc.notification-unanswered']);
+});
