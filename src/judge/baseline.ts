@@ -24,12 +24,12 @@ export async function readBaseline(file: string): Promise<KnownFailure[]> {
   return (known ?? []).map((item) => (typeof item === 'string' ? { id: item.trim() } : item));
 }
 
-/** The groups in which a check failed, or `[undefined]` where it failed outside any. */
+/** The groups in which a check failed, or `[undefined]` where it failed outside any, which only a whole entry covers. */
 function failingGroups({ verdict, groups = {}, findings }: CheckResult): (string | undefined)[] {
   if (!isFailure(verdict)) return [];
   const named = Object.keys(groups).filter((group) => isFailure(groups[group]));
   const ungrouped = named.length === 0 || findings.some((finding) => isFailure(finding.verdict) && !finding.group);
-  return ungrouped ? [undefined, ...named] : named;
+  return ungrouped ? [undefined] : named;
 }
 
 const covers = (known: KnownFailure, id: string, group: string | undefined): boolean =>

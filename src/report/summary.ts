@@ -19,9 +19,13 @@ const COLOURS: Record<Verdict, Style> = {
 const FINDINGS_SHOWN = 3;
 const IDS_SHOWN = 6;
 
-export function countsText({ summary }: Report): string {
+export function countsText({ summary, checks }: Report): string {
   const shown = VERDICTS.filter((verdict) => summary[verdict] > 0 || verdict === 'PASS' || verdict === 'FAIL');
-  return shown.map((verdict) => `${summary[verdict]} ${verdict}`).join(', ');
+  const countOf = (verdict: Verdict): string => {
+    const known = checks.filter((check) => check.known && check.verdict === verdict).length;
+    return `${summary[verdict]} ${verdict}${known > 0 ? ` (${known} known)` : ''}`;
+  };
+  return shown.map(countOf).join(', ');
 }
 
 export function explorationText({ model, cases, stepsTaken, states, steps, reached }: Exploration): string {
