@@ -7,7 +7,8 @@ import { condaPeer, figure, npmPeer, ROOT, scratch, sideBySide, timeCommand, WIR
 
 const SERVER = [process.execPath, join(ROOT, 'node_modules/@modelcontextprotocol/server-everything/dist/index.js')];
 const SMALL_SERVER = join(ROOT, 'test/mcp/support/server.js');
-const ROUNDS = 3;
+const ONE_TOOL = join(ROOT, 'bench/subjects/one-tool-http.js');
+const ROUNDS = 5;
 const folder = scratch();
 
 // Both peers need a newer Node than wireproof does.
@@ -43,31 +44,33 @@ figure("stdio: a full run is faster than the Inspector's one tools/list", stdio.
 });
 figure('stdio: a full run on a server with 5,000 tools', stdio.manyTools / 1000, { unit: ' s' });
 
-const listener = createServer().listen(0, '127.0.0.1');
-await once(listener, 'listening');
-const { port } = listener.address();
-listener.close();
-const server = spawn(SERVER[0], [SERVER[1], 'streamableHttp'], {
-  env: { ...process.env, PORT: port },
-  stdio: ['ignore', 'ignore', 'pipe'],
-});
-try {
-  for await (const output of server.stderr.iterator({ destroyOnReturn: false })) if (/listening/.test(output)) break;
-  server.stderr.resume();
-  const url = `http://127.0.0.1:${port}/mcp`;
-  // Both find faults in this server, and so exit with 1.
-  const http = await sideBySide(
-    {
-      ours: () => timeCommand(ours('--url', url), { accept: [1] }),
-      official: peer('conformance', ['server', '--url', url], [1]),
-    },
-    ROUNDS,
-  );
-  figure('HTTP: a full run is faster than the official suite', http.official / http.ours, {
-    unit: 'x',
-    atLeast: 4,
-    detail: seconds(http.ours, http.official),
-  });
-} finally {
-  server.kill('SIGKILL');
+async function overHttp(name, [program, ...args], peerFlags) {
+  const listener = createServer().listen(0, '127.0.0.1');
+  await once(listener, 'listening');
+  const { port } = listener.address();
+  listener.close();
+  const server = spawn(program, args, { env: { ...process.env, PORT: port }, stdio: ['ignore', 'ignore', 'pipe'] });
+  try {
+    for await (const output of server.stderr.iterator({ destroyOnReturn: false })) if (/listening/.test(output)) break;
+    server.stderr.resume();
+    const url = `http://127.0.0.1:${port}/mcp`;
+    // Exit code 1 is a verdict on the server.
+    const http = await sideBySide(
+      {
+        ours: () => timeCommand(ours('--url', url), { accept: [0, 1] }),
+        official: peer('conformance', ['server', '--url', url, ...peerFlags], [0, 1]),
+      },
+      ROUNDS,
+    );
+    figure(`HTTP, ${name}: faster than the official suite`, http.official / http.ours, {
+      unit: 'x',
+      atLeast: 4,
+      detail: seconds(http.ours, http.official),
+    });
+  } finally {
+    server.kill('SIGKILL');
+  }
 }
+
+await overHttp('server-everything', [...SERVER, 'streamableHttp'], []);
+await overHttp('a one-tool SDK 2 server', [process.execPath, ONE_TOOL], ['--requirements', '2026-07-28']);

@@ -11,6 +11,7 @@ export {
   type ParsedJson,
   parseJson,
   pointer,
+  pointerKeys,
 } from './data/json.ts';
 export { memoryStore, openPrivateStore, type Store, type StoreFormat } from './data/private-store.ts';
 export { Random } from './data/random.ts';

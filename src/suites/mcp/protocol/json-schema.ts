@@ -1,9 +1,11 @@
 /** Judges the JSON Schemas that a subject publishes, and values against them. Nothing is ever fetched. */
+
 import { createContext, Script } from 'node:vm';
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { type JsonPath, listAt, pathOfPointer, textAt } from './json.ts';
+import { pointerKeys } from 'wireproof';
+import { type JsonPath, listAt, textAt } from './json.ts';
 import { at, type JsonObject } from './jsonrpc.ts';
 import type { Revision } from './revisions.ts';
 import { resolveLocal, visitSchemas } from './schema-walk.ts';
@@ -85,7 +87,7 @@ function inAnyDialect(
 function invalid([error]: ErrorObject[], suffix = ''): SchemaOutcome {
   const extra = at(error?.params, 'additionalProperty') ?? at(error?.params, 'unevaluatedProperty');
   const allowed = listAt(error?.params, 'allowedValues').map((value) => JSON.stringify(value));
-  const path = pathOfPointer(error?.instancePath ?? '');
+  const path = pointerKeys(error?.instancePath ?? '');
   if (typeof extra === 'string') return { kind: 'invalid', path: [...path, extra], problem: 'is not allowed' };
   const problem = allowed.length > 0 ? `must be one of ${allowed.slice(0, 10).join(', ')}` : error?.message;
   return { kind: 'invalid', path, problem: `${problem}${suffix}` };

@@ -26,10 +26,3 @@ export function listAt(value: unknown, ...path: JsonPath): unknown[] {
 export function entriesAt(value: unknown, ...path: JsonPath): [string, unknown][] {
   return Object.entries(objectAt(value, ...path) ?? {});
 }
-
-export function pathOfPointer(pointer: string): string[] {
-  return pointer
-    .split('/')
-    .slice(1)
-    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
-}

@@ -1,3 +1,5 @@
+import { dig, isObject as isJsonObject } from 'wireproof';
+
 export type JsonObject = Record<string, unknown>;
 
 export type Id = string | number;
@@ -30,19 +32,9 @@ export const ErrorCode = {
   urlElicitationRequired: -32042,
 } as const;
 
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-/** Reads a nested field of a value that may have any shape. */
-export function at(value: unknown, ...keys: (string | number)[]): unknown {
-  let found = value;
-  for (const key of keys) {
-    if (typeof found !== 'object' || found === null || !Object.hasOwn(found, key)) return undefined;
-    found = (found as JsonObject)[key];
-  }
-  return found;
-}
+// The engine's readers, typed for this suite, where a field is unknown until a check has looked at it.
+export const isObject: (value: unknown) => value is JsonObject = isJsonObject;
+export const at: (value: unknown, ...keys: (string | number)[]) => unknown = dig;
 
 export function isId(value: unknown): value is Id {
   return typeof value === 'string' || typeof value === 'number';

@@ -1,6 +1,8 @@
 /** Finds one's way in a JSON Schema, with no validator loaded. */
+
 import { unescape as unescapePercent } from 'node:querystring';
-import { entriesAt, type JsonPath, pathOfPointer } from './json.ts';
+import { pointerKeys } from 'wireproof';
+import { entriesAt, type JsonPath } from './json.ts';
 import { at, isObject, type JsonObject } from './jsonrpc.ts';
 
 const SCHEMA_MAPS = ['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions'];
@@ -33,5 +35,5 @@ export function visitSchemas(
 /** What a reference of the form `#/...` points at. */
 export function resolveLocal(root: unknown, reference: string): unknown {
   if (reference !== '#' && !reference.startsWith('#/')) return undefined;
-  return at(root, ...pathOfPointer(unescapePercent(reference)));
+  return at(root, ...pointerKeys(unescapePercent(reference)));
 }

@@ -1,6 +1,6 @@
-import { type On, type ShapeFault, shapeFaults } from 'wireproof';
+import { type On, pointerKeys, type ShapeFault, shapeFaults } from 'wireproof';
 import type { Answer, Notification, Sent, Topics } from '../../interpret/topics.ts';
-import { entriesAt, type JsonPath, pathOfPointer, textAt } from '../../protocol/json.ts';
+import { entriesAt, type JsonPath, textAt } from '../../protocol/json.ts';
 import { at, envelopeFaults, isObject } from '../../protocol/jsonrpc.ts';
 import { methodOf } from '../../protocol/methods.ts';
 import { eraOf, META } from '../../protocol/revisions.ts';
@@ -40,7 +40,7 @@ export function reportShape(verdict: Judging, sent: Sent, what: string, root: Js
       message: `In ${what}, ${general}.`,
       expected,
       actual,
-      path: [...root, ...pathOfPointer(path)],
+      path: [...root, ...pointerKeys(path)],
       hint,
     });
   }
