@@ -38,7 +38,11 @@ function secretsInMember(name: string, value: unknown): string[] {
   if (typeof value === 'string')
     return [...(isSecretName(name) ? secretsInHeader(value) : []), ...secretsWithin(value)];
   if (typeof value !== 'object' || value === null) return [];
-  return Object.entries(value).flatMap(([key, member]) => secretsInMember(Array.isArray(value) ? name : key, member));
+  return Object.entries(value).flatMap(([key, member]) => {
+    // In JSON, a short "key" is what something is looked up by.
+    const isLookup = key === 'key' && typeof member === 'string' && member.length < 16;
+    return isLookup ? [] : secretsInMember(Array.isArray(value) ? name : key, member);
+  });
 }
 
 /** What a value holds under names of its own: in a URL, in JSON or in a list of pairs. */
@@ -59,7 +63,7 @@ export function secretsInHeader(value: string): string[] {
 }
 
 export function secretsInEnvironment(environment: Record<string, string | undefined>): string[] {
-  return secretsInMember('', environment);
+  return Object.entries(environment).flatMap(([name, value]) => secretsInMember(name, value));
 }
 
 /** Finds `--token VALUE`, `--token=VALUE`, `TOKEN=VALUE`, `Authorization: VALUE`, URL credentials and the secret members of JSON. */

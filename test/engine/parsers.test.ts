@@ -155,6 +155,7 @@ describe('redaction', () => {
     ['Data Source=db,1433;User Id=ann;Password=hidden;', ['hidden']],
     ['Server=db;Uid=ann;Pwd=hidden', ['hidden']],
     ['region=eu,Authorization=Bearer hidden', ['hidden']],
+    ['{"key": "colour"}', []],
     ['() { local key=value; token=name; }', []],
   ])('finds what is secret inside the value %s', (value, secrets) => {
     expect(secretsInEnvironment({ SETTINGS: value })).toEqual(secrets);

@@ -24,3 +24,14 @@ test('a parse error for a valid line is not called a response to a notification'
   expect(found['mcp.jsonrpc.response-id']).toMatch(/Valid messages got a parse error/);
   expect(found).not.toHaveProperty(['mcp.jsonrpc.notification-unanswered']);
 });
+
+test('an Origin check that guards POST alone fails', async () => {
+  const readsHttp = ({ method, headers }) => method === 'GET' && put(headers, ['origin'], undefined);
+  expect(Object.keys(troubles(await runBent([LEGACY, HTTP, { readsHttp }])))).toEqual(['mcp.http.origin']);
+});
+
+test("header values that are the protocol's own words hide no fault", async () => {
+  const header = ['read', 'list', 'subject', 'contents', 'status'].map((word) => `X-${word}: ${word}`);
+  const report = await runBent([LEGACY, HTTP, inResult('resources/read', ['contents'], 7)], { header });
+  expect(Object.keys(troubles(report))).toEqual(['mcp.resources.read-shape']);
+});

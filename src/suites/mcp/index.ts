@@ -4,7 +4,8 @@ import { interpret } from './interpret/index.ts';
 import type { Settings, Topics } from './interpret/topics.ts';
 import { decidedLines } from './ledger/coverage.ts';
 import { FLAGS, type McpOptions, policyOf, serverOf } from './options.ts';
-import { META, NEWEST, REVISIONS, specUrl } from './protocol/revisions.ts';
+import { NEWEST, REVISIONS, specUrl } from './protocol/revisions.ts';
+import { VOCABULARY } from './protocol/vocabulary.ts';
 import { namedClientDefects, referenceClientOptions } from './reference/client/index.ts';
 import { referenceServerOptions, serverDefects } from './reference/server/index.ts';
 import { planServer } from './scenarios/server/plan.ts';
@@ -12,16 +13,6 @@ import { configNotes } from './targets/config-notes.ts';
 
 export type { McpOptions } from './options.ts';
 export { type ConnectionFacts, decodeMessage, stdioCodec } from './protocol/frames.ts';
-
-/** Words of the protocol that must survive in frames even if some secret-named variable has one as its value. */
-const VOCABULARY = [
-  ...REVISIONS,
-  ...Object.values(META),
-  'application/json, text/event-stream',
-  'jsonrpc id method params result error code message data name version type text content object string',
-  'initialize capabilities tools prompts resources logging completions description required properties',
-  'debug info notice warning critical alert emergency public private complete user assistant wireproof',
-];
 
 /** A whole run starts a program once for the survey and twice for the scenarios of one revision. */
 const FEWEST_STARTS = 3;

@@ -61,6 +61,8 @@ const METHODS = {
 
 export type MethodName = keyof typeof METHODS;
 
+export const METHOD_NAMES = Object.keys(METHODS);
+
 /** The paged methods: the field that holds a page's items, and the field that names an item. */
 export const LISTS = {
   'tools/list': { field: 'tools', key: 'name' },

@@ -91,6 +91,8 @@ export const httpChecks: McpCheck[] = [
       on('httpResponse', (head) => {
         const { event, status = 0 } = head.call;
         if (event.deliberate !== Breach.foreignOrigin || (isBesideThePoint(status) && status !== 403)) return;
+        // A GET may be turned away for other reasons first, as by a server that has no stream.
+        if (head.session.transport === 'http' && head.call.method === 'GET' && status !== 200) return;
         const isRefused = status >= 400 && status < 500;
         if (isRefused && head.revision >= '2025-11-25' && head.isAgreed)
           return expectStatus(verdict, head, 'A request with a foreign Origin', 403);

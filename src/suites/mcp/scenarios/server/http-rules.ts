@@ -22,8 +22,19 @@ async function post(
 export async function comeFromElsewhere(client: Client): Promise<void> {
   const { channel, http } = client;
   const asking = { headers: { origin: ABSENT.origin }, deliberate: Breach.foreignOrigin };
-  if (http) await post(client, http, asking);
-  else if (channel instanceof SseChannel) {
+  if (http) {
+    await post(client, http, asking);
+    if (client.isModern) return;
+    // A server may guard POST alone. Its stream's head may be held back, so following requests end the wait.
+    const stream = http.start({
+      ...asking,
+      method: 'GET',
+      headers: { accept: 'text/event-stream', ...asking.headers },
+    });
+    await client.barrier();
+    await client.barrier();
+    stream.drop();
+  } else if (channel instanceof SseChannel) {
     const headers = { accept: 'text/event-stream', ...asking.headers };
     const stream = channel.wire.start({ ...asking, method: 'GET', headers });
     await channel.headOf(stream);
