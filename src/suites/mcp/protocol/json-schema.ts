@@ -175,12 +175,6 @@ export function judgeSchema(schema: JsonObject, revision: Revision): SchemaOutco
   return knowledgeOf(schema, revision).outcome;
 }
 
-/** Does ahead of time what the first schema would otherwise wait for. */
-export function prepareCommonDialects(): void {
-  metaSchemaOf(DRAFT_07);
-  metaSchemaOf(DRAFT_2020);
-}
-
 /** Whether a value conforms to a subject's schema. */
 export function judgeInstance(schema: JsonObject, value: unknown, revision: Revision): SchemaOutcome {
   const { outcome, isTame, validators } = knowledgeOf(schema, revision);

@@ -1,6 +1,5 @@
 import { type Plan, type Scope, UsageError } from 'wireproof';
 import { textAt } from '../../protocol/json.ts';
-import { prepareCommonDialects } from '../../protocol/json-schema.ts';
 import { eraOf, REVISIONS, type Revision } from '../../protocol/revisions.ts';
 import { authorizationScenario } from './authorization.ts';
 import type { Visit } from './connect.ts';
@@ -37,8 +36,6 @@ export async function planServer(
   policy: CallPolicy,
   choice: RevisionChoice,
 ): Promise<Plan> {
-  // While a program starts, we have nothing else to do.
-  if (server.transport === 'stdio') setup.after(1, prepareCommonDialects);
   const found = await survey(setup, server);
   const offers = await chosenOffers(setup, server, found, choice);
   const info = found.modern?.info ?? found.legacy?.info;
