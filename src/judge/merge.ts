@@ -79,10 +79,9 @@ export async function mergeShards(
   try {
     writer?.write(JSON.stringify(header));
     const replays = new Map<string, Shard>();
-    let [seq, connections] = [0, 0];
+    let seq = 0;
     let firstPlan: string | undefined;
     for (const shard of shards) {
-      const connectionsBefore = connections;
       let plan: string | undefined;
       readEvents(shard.file, (event, size) => {
         if (event.kind === 'plan') plan = JSON.stringify([event.scenarios, event.models]);
@@ -90,11 +89,8 @@ export async function mergeShards(
         if (event.kind === 'plan' && shard !== first) return;
         if (event.scenario.startsWith('replay/') && !replays.has(event.scenario)) replays.set(event.scenario, shard);
         if ((replays.get(event.scenario) ?? shard) !== shard) return;
+        // Connections keep their numbers: they count only within a scenario, whose observations may name them.
         event.seq = ++seq;
-        if ('conn' in event && event.conn !== undefined) {
-          event.conn += connectionsBefore;
-          connections = Math.max(connections, event.conn);
-        }
         writer?.write(JSON.stringify(event));
         judge.accept(event, size);
       });

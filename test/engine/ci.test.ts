@@ -68,6 +68,21 @@ describe('shards', () => {
     expect((await judgeRecording(suite, merged.dir)).checks).toEqual(merged.report.checks);
   });
 
+  test('change nothing but the numbering of events, since a body may name a connection', async () => {
+    const outputDir = scratch();
+    await mergeShards(
+      suite,
+      shards.map(({ dir }) => dir),
+      { outputDir },
+    );
+    const traffic = (dir) =>
+      readFileSync(join(dir, 'protocol.log.jsonl'), 'utf8')
+        .split('\n')
+        .filter((line) => line.includes('"conn"'))
+        .map((line) => line.replace(/"seq":\d+/, ''));
+    expect(traffic(outputDir)).toEqual(shards.flatMap(({ dir }) => traffic(dir)));
+  });
+
   test('are refused when missing, repeated or from another run', async () => {
     const [first, second] = shards.map(({ dir }) => dir);
     expect(await wireproof(['merge', first, '--suite', SUITE])).toMatchObject({
