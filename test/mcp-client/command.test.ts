@@ -50,6 +50,26 @@ test('a client on the real SDK gets no FAIL, and the same verdicts offline', asy
   expect(verdicts(JSON.parse(again.stdout))).toEqual(verdicts(run.report));
 });
 
+test.each([
+  ['reads', '', 'PASS', '60'],
+  ['drops', "transport.onmessage = (message) => message.method === 'ping' || receive(message);", 'FAIL', '6'],
+])("a client that %s a task's request on its GET stream", async (_, bend, verdict, timeout) => {
+  const client = `
+    import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+    import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+    const client = new Client({ name: 'on-the-sdk', version: '1' });
+    const transport = new StreamableHTTPClientTransport(new URL(process.argv[1]));
+    await client.connect(transport);
+    const receive = transport.onmessage;
+    ${bend}
+    await client.listTools();
+    for await (const _ of client.experimental.tasks.callToolStream({ name: 'slow', arguments: {} }));
+    await client.close();`;
+  const command = ['--cwd', ROOT, '--', process.execPath, '--input-type=module', '-e', client, '{url}'];
+  const run = await wireproof(['mcp', '--client', '--timeout', timeout, '--only', 'client/legacy/tasks', ...command]);
+  expect(verdicts(run.report)['mcp.jsonrpc.answered']).toBe(verdict);
+});
+
 test('with no command, the printed entry connects a client', async () => {
   const running = startWireproof(CLIENT);
   const [, entry] = await running.printed(/over stdio: (.*)\n/);

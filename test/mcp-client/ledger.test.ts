@@ -43,10 +43,6 @@ test('every requirement stands once, in at least one revision', () => {
   expect(textsOf(ledger.filter(({ sections }) => Object.keys(sections).length === 0))).toEqual([]);
 });
 
-test('no MUST that the wire can show is without a check', () => {
-  expect(textsOf(ledger.filter(({ level, judged }) => level === 'MUST' && judged === 'unchecked'))).toEqual([]);
-});
-
 test('a run is credited with what it decided, in the revision where it did', () => {
   const result = (id, verdict, groups) => ({ id, verdict, groups });
   const results = [

@@ -35,3 +35,14 @@ test("header values that are the protocol's own words hide no fault", async () =
   const report = await runBent([LEGACY, HTTP, inResult('resources/read', ['contents'], 7)], { header });
   expect(Object.keys(troubles(report))).toEqual(['mcp.resources.read-shape']);
 });
+
+test('a task that stays input_required after its answer is warned of', async () => {
+  const deafToTasks = {
+    writes(message, { memory }) {
+      if (message.method && message.params?._meta) memory[message.id] = true;
+    },
+    reads: (message, { memory }) => Boolean(message.method) || !memory[message.id],
+  };
+  const report = await runBent([LEGACY, deafToTasks], { timeout: 3, only: ['*/features'] });
+  expect(troubles(report)['mcp.tasks.input-required']).toMatch(/still input_required/);
+});

@@ -131,7 +131,7 @@ export const baseRequirements: Requirement[] = [
     must('both', 'A schema is applied in its own dialect.', 'internal', FROM_NOVEMBER),
     must('both', 'A dialect that is not supported gives an error that says so.', 'interface', FROM_NOVEMBER),
     should('both', 'The supported dialects are documented.', 'deployment', FROM_NOVEMBER),
-    should('server', 'Schemas are written in the 2020-12 dialect.', 'unchecked', FROM_NOVEMBER),
+    should('server', 'Schemas are written in the 2020-12 dialect.', ['mcp.tools.schema-dialect'], FROM_NOVEMBER),
     must(
       'server',
       'A schema is valid in its dialect.',

@@ -3,17 +3,17 @@ import type { Role } from '../protocol/methods.ts';
 import { ledger } from './index.ts';
 import { LEDGER_REVISIONS, type LedgerRevision, type Level, type Requirement } from './requirement.ts';
 
-export type Standing = 'judged' | 'unchecked' | 'oauth' | 'unseen';
+export type Standing = 'judged' | 'oauth' | 'unseen';
 
 export type Counts = Record<Standing | 'all', number>;
 
 export function standingOf({ judged }: Requirement): Standing {
   if (Array.isArray(judged)) return 'judged';
-  return judged === 'unchecked' || judged === 'oauth' ? judged : 'unseen';
+  return judged === 'oauth' ? judged : 'unseen';
 }
 
 export function countsOf(revision: LedgerRevision, wanted?: Level): Counts {
-  const counts = { all: 0, judged: 0, unchecked: 0, oauth: 0, unseen: 0 };
+  const counts = { all: 0, judged: 0, oauth: 0, unseen: 0 };
   for (const requirement of ledger) {
     if (!requirement.sections[revision] || requirement.level !== (wanted ?? requirement.level)) continue;
     counts.all++;

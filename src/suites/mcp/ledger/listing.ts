@@ -15,7 +15,6 @@ This page is the output of \`wireproof list mcp --coverage\`. Add \`--json\` for
 const COLUMNS = {
   all: 'Requirements',
   judged: 'Judged',
-  unchecked: 'Visible, no check',
   oauth: 'OAuth flows',
   unseen: 'Not visible',
 };

@@ -17,7 +17,6 @@ export const REASONS = {
   deployment: 'It concerns how a program is deployed or documented.',
   party: 'It binds neither end of an MCP connection on a standard transport.',
   oauth: 'It is part of an OAuth flow, which wireproof does not play yet.',
-  unchecked: 'The wire can show it, but no check judges it yet.',
 } as const;
 
 export type Reason = keyof typeof REASONS;

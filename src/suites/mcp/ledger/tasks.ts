@@ -37,7 +37,7 @@ export const taskRequirements: Requirement[] = [
       ['mcp.client.tasks.polls'],
       NOVEMBER,
     ),
-    should('client', "A task's messages are expected on any stream.", 'unchecked', NOVEMBER),
+    should('client', "A task's messages are expected on any stream.", ['mcp.jsonrpc.answered'], NOVEMBER),
     should('server', 'A tasks/get is not answered with a stream, where that can be avoided.', 'unmeasured', NOVEMBER),
   ),
   ...section(
@@ -56,7 +56,7 @@ export const taskRequirements: Requirement[] = [
     should(
       'both',
       'A task that waits for its requestor is input_required, and leaves that status once it has the input.',
-      'unchecked',
+      ['mcp.tasks.input-required'],
       NOVEMBER,
     ),
     should(

@@ -1,8 +1,9 @@
 /** Each request has one id and gets one response, and nothing else gets any. */
+import { isDeepStrictEqual } from 'node:util';
 import { show } from 'wireproof';
 import { BoundedMap } from '../../interpret/bounded.ts';
 import { isWork } from '../../interpret/silence.ts';
-import type { Unanswered } from '../../interpret/topics.ts';
+import type { Request, Unanswered } from '../../interpret/topics.ts';
 import { at, ErrorCode, idKey, isId } from '../../protocol/jsonrpc.ts';
 import { ABSENT } from '../../protocol/probes.ts';
 import { eraOf } from '../../protocol/revisions.ts';
@@ -16,6 +17,10 @@ function isAnothersSilence({ request, isProvoked }: Unanswered): boolean {
   return Boolean(
     isProvoked || isInBatch || request.wasSplit || ['initialize', 'subscriptions/listen'].includes(request.method),
   );
+}
+
+function isOnOtherGetStream({ http: first }: Request, { http: second }: Request): boolean {
+  return first !== second && first?.method === 'GET' && second?.method === 'GET';
 }
 
 export const pairingChecks: McpCheck[] = [
@@ -32,6 +37,8 @@ export const pairingChecks: McpCheck[] = [
         if (request.http?.isReplay) return;
         if (method === 'initialize') usedIn(request).clear();
         const earlier = session.open[sender].get(idKey(id));
+        // A copy on a second GET stream is a broadcast, which another check reports.
+        if (earlier && isOnOtherGetStream(earlier, request) && isDeepStrictEqual(earlier.body, request.body)) return;
         // A request that HTTP turned away, or that its sender gave up, may be sent again as it was.
         const wasTurnedAway = earlier?.http?.wasDropped || (earlier?.http?.status ?? 200) >= 300;
         const isModern = eraOf(request.revision) === 'modern';

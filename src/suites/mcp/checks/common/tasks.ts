@@ -1,9 +1,9 @@
 /** The tasks of 2025-11-25, as their receiver must keep them. Either side can be the receiver. */
 import { shapeFaults, show } from 'wireproof';
 import { BoundedMap } from '../../interpret/bounded.ts';
-import type { Answer, Listing, Part } from '../../interpret/topics.ts';
+import type { Answer, Listing, Part, Request } from '../../interpret/topics.ts';
 import { textAt } from '../../protocol/json.ts';
-import { at, ErrorCode } from '../../protocol/jsonrpc.ts';
+import { at, ErrorCode, idKey } from '../../protocol/jsonrpc.ts';
 import { keysOf } from '../../protocol/pages.ts';
 import { ABSENT, Breach } from '../../protocol/probes.ts';
 import { META } from '../../protocol/revisions.ts';
@@ -203,6 +203,33 @@ export const taskChecks: McpCheck[] = [
           path: [holder, '_meta'],
         }));
       }),
+  }),
+  taskRule('input-required-status', {
+    id: 'mcp.tasks.input-required',
+    title: 'A task shows when it waits for input',
+    level: 'SHOULD',
+    rule: 'A task that waits for an answer from its requestor is input_required, and leaves that status once it has the answer.',
+    watch(on, verdict) {
+      const questions = perSession(() => new BoundedMap<unknown, Request>());
+      on('request', (question) => {
+        const taskId = relatedIn(question.params);
+        if (taskId !== undefined && question.method !== 'ping') questions(question).set(taskId, question);
+      });
+      on('task', (task) => {
+        const { request, session, value } = task;
+        const question = questions(task).get(value.taskId);
+        if (!question || question.cancellation || isTerminal(value.status)) return;
+        if (request?.method !== 'tasks/get' || request.event.seq < question.event.seq) return;
+        const isWaiting = value.status === 'input_required';
+        if (session.open[question.sender].has(idKey(question.id))) {
+          const message = `A task waits for the answer to its ${question.method}, but is ${show(value.status)}.`;
+          verdict.expect(isWaiting, task, () => ({ message, expected: 'input_required', ...statusFault(task) }));
+        } else if ((session.lastTimeout ?? 0) > question.event.seq) {
+          const message = `A task is still input_required, a whole timeout after its ${question.method} was answered.`;
+          verdict.expect(!isWaiting, task, () => ({ message, expected: 'working', ...statusFault(task) }));
+        }
+      });
+    },
   }),
   taskRule('task-execution-errors', {
     id: 'mcp.tasks.failure-explained',

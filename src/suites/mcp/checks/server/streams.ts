@@ -21,6 +21,8 @@ function onEvent(on: On<Topics>, transport: 'http' | 'sse', handler: (event: Htt
   on('httpEvent', (event) => event.session.transport === transport && handler(event));
 }
 
+const ON_BOTH = { expected: 'one stream', actual: 'both' };
+
 export const streamChecks: McpCheck[] = [
   serverRule({
     id: 'mcp.http.stream-ends',
@@ -154,7 +156,11 @@ export const streamChecks: McpCheck[] = [
       onEvent(on, 'http', (event) => {
         const stream = streams(event).get(event.call);
         if (!stream || !at(bodyOf(event), 'method') || stream.texts.length >= 100) return;
-        stream.texts.push(JSON.stringify(bodyOf(event)));
+        const text = JSON.stringify(bodyOf(event));
+        const isRequest = at(bodyOf(event), 'id') !== undefined;
+        if (isRequest && [...streams(event).values()].some((other) => other !== stream && other.texts.includes(text)))
+          verdict.fail(event, { ...ON_BOTH, message: 'The same request was sent on two GET streams.' });
+        stream.texts.push(text);
         stream.last = event;
       });
       on('hangup', (hangup) => {
@@ -165,8 +171,7 @@ export const streamChecks: McpCheck[] = [
           second.texts.length > 0 && first.texts.slice(-second.texts.length).join() === second.texts.join();
         const isBare = second.texts.every((text) => text.includes('list_changed'));
         const message = 'The same messages were sent on two GET streams.';
-        if (!isCopy || !isBare)
-          verdict.expect(!isCopy, last, () => ({ message, expected: 'one stream', actual: 'both' }));
+        if (!isCopy || !isBare) verdict.expect(!isCopy, last, () => ({ ...ON_BOTH, message }));
       });
     },
   }),

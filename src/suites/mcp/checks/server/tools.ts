@@ -109,6 +109,33 @@ export const toolChecks: McpCheck[] = [
     watch: schemaRule('outputSchema'),
   }),
   serverRule({
+    id: 'mcp.tools.schema-dialect',
+    title: 'Schemas are in JSON Schema 2020-12',
+    level: 'SHOULD',
+    rule: 'A schema may name another dialect, but 2020-12 is recommended, and is the only one that a client must support.',
+    source: 'basic#schema-dialect',
+    since: '2025-11-25',
+    watch(on, verdict) {
+      const reported = new Set<string>();
+      on('tool', (tool) => {
+        for (const field of ['inputSchema', 'outputSchema']) {
+          if (!objectAt(tool.value, field)) continue;
+          const actual = textAt(tool.value, field, '$schema');
+          if (actual === undefined || actual.includes('/2020-12/')) verdict.pass();
+          // One generator writes all of a server's schemas, so the first stands for the rest.
+          else if (reported.size < reported.add(field).size)
+            verdict.fail(tool, {
+              message: `The ${field} of ${toolName(tool.value)} names another dialect than 2020-12.`,
+              expected: 'https://json-schema.org/draft/2020-12/schema',
+              actual,
+              path: [...tool.place, field, '$schema'],
+              hint: actual.includes('/draft-07/') ? sdkHabit(TYPESCRIPT_SDK_1, 'writes draft-07') : undefined,
+            });
+        }
+      });
+    },
+  }),
+  serverRule({
     id: 'mcp.tools.names',
     title: 'Tool names are short and plain',
     level: 'SHOULD',

@@ -131,7 +131,7 @@ export const TOOLS: Tool[] = [
     run: async ({ ask }) => says(`${listAt(await ask(['roots'], 'roots/list', {}), 'roots').length} roots`),
   },
   {
-    definition: define('ask-name', 'Asks the user for a name.'),
+    definition: define('ask-name', 'Asks the user for a name.', {}, { execution: { taskSupport: 'optional' } }),
     since: '2025-06-18',
     async run({ ask }) {
       const requestedSchema = { type: 'object', properties: { name: { type: 'string' } }, required: ['name'] };

@@ -19,6 +19,8 @@ class Session {
   readonly #defect: Bending;
   readonly #streams: Stream[] = [];
   readonly #listening: Stream[] = [];
+  /** The requests of tasks that found no GET stream. They go out with the next `tasks/result`. */
+  readonly #held: unknown[] = [];
 
   constructor(defect: Bending) {
     this.#defect = defect;
@@ -27,7 +29,9 @@ class Session {
 
   async post(exchange: Exchange, headers?: Record<string, string>): Promise<void> {
     const { body } = exchange.request;
-    if (at(body, 'method') === 'tools/call' && envelopeFaults(body).length === 0) return this.#postStreamed(exchange);
+    const method = at(body, 'method');
+    const mayAsk = method === 'tools/call' || (method === 'tasks/result' && this.#held.length > 0);
+    if (mayAsk && envelopeFaults(body).length === 0) return this.#postStreamed(exchange);
     let answer: unknown;
     await this.connection.receive(body, (output) => {
       if (at(output, 'method')) this.#announce(output);
@@ -68,6 +72,7 @@ class Session {
     const { quirk } = this.#defect;
     const { body } = exchange.request;
     if (this.connection.revision === '2025-11-25') this.#send(stream, '');
+    if (at(body, 'method') === 'tasks/result') for (const held of this.#held.splice(0)) this.#send(stream, held);
     if (quirk === 'closes-streams-early') exchange.response.end();
     await this.connection.receive(body, (output) => {
       const isResponse = at(output, 'method') === undefined;
@@ -101,7 +106,9 @@ class Session {
 
   #announce(output: unknown): void {
     const count = this.#defect.quirk === 'broadcasts' ? undefined : 1;
-    for (const stream of this.#listeners().slice(0, count)) this.#send(stream, output);
+    const streams = this.#listeners().slice(0, count);
+    for (const stream of streams) this.#send(stream, output);
+    if (streams.length === 0 && classify(output).kind === 'request') this.#held.push(output);
   }
 }
 

@@ -5,7 +5,7 @@ import type { Revision } from '../../protocol/revisions.ts';
 import { rankOf, runTool, type Serving, ToolFailure } from './call.ts';
 import { capabilitiesFor, FEATURES, findTool, page } from './features.ts';
 import { Refusal } from './refusal.ts';
-import { Tasks } from './tasks.ts';
+import { type AwaitInput, Tasks } from './tasks.ts';
 
 export const SERVER_INFO = { name: 'wireproof-reference', version: '1.0.0' };
 
@@ -72,12 +72,12 @@ export class LegacySession {
 
   #call(serving: Serving): JsonObject | Promise<JsonObject> {
     const tool = findTool(serving.params, this.revision);
-    const run = (work: Serving): Promise<JsonObject> =>
+    const run = (work: Serving, awaitInput: AwaitInput = (answer) => answer): Promise<JsonObject> =>
       runTool(tool, work, {
         revision: this.revision,
         capabilities: this.#capabilities,
         logLevel: this.#logLevel,
-        ask: (needs, method, params) => this.#ask(work, needs, method, params),
+        ask: (needs, method, params) => awaitInput(this.#ask(work, needs, method, params)),
       });
     if (this.revision !== '2025-11-25') return run(serving);
 
@@ -87,10 +87,10 @@ export class LegacySession {
       throw new Refusal(`For this tool, tasks are ${support}`, ErrorCode.methodNotFound);
     }
     if (!asTask) return run(serving);
-    return this.#tasks.start((signal, related) => {
+    return this.#tasks.start((signal, related, awaitInput) => {
       const send = (sent: JsonObject): void =>
         this.#announce({ ...sent, params: { ...objectAt(sent, 'params'), ...related } });
-      return run({ ...serving, signal, send });
+      return run({ ...serving, signal, send }, awaitInput);
     });
   }
 

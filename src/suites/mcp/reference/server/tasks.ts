@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { textAt } from '../../protocol/json.ts';
 import type { JsonObject } from '../../protocol/jsonrpc.ts';
 import { META } from '../../protocol/revisions.ts';
@@ -11,22 +12,31 @@ interface Task {
   outcome: Promise<JsonObject | undefined>;
 }
 
+export type AwaitInput = (answer: Promise<unknown>) => Promise<unknown>;
+
 /** The tasks of one 2025-11-25 session. */
 export class Tasks {
   readonly #tasks = new Map<string, Task>();
 
-  start(run: (signal: AbortSignal, related: JsonObject) => Promise<JsonObject>): JsonObject {
+  start(run: (signal: AbortSignal, related: JsonObject, awaitInput: AwaitInput) => Promise<JsonObject>): JsonObject {
     const now = new Date().toISOString();
     const state = { taskId: randomUUID(), status: 'working', createdAt: now, lastUpdatedAt: now, ttl: null };
     const work = new AbortController();
     const related = { _meta: { [META.relatedTask]: { taskId: state.taskId } } };
-    const outcome = run(work.signal, related).then(
-      (result) => {
-        finish(state, result.isError ? 'failed' : 'completed');
-        return { ...result, ...related };
-      },
-      () => undefined,
-    );
+    const awaitInput: AwaitInput = (answer) => {
+      move(state, 'input_required');
+      return answer.finally(() => move(state, 'working'));
+    };
+    // The work begins once the task has been announced.
+    const outcome = nextTurn()
+      .then(() => run(work.signal, related, awaitInput))
+      .then(
+        (result) => {
+          move(state, result.isError ? 'failed' : 'completed');
+          return { ...result, ...related };
+        },
+        () => undefined,
+      );
     this.#tasks.set(state.taskId, { state, work, outcome });
     return { task: { ...state } };
   }
@@ -47,8 +57,8 @@ export class Tasks {
 
   cancel(params: unknown): JsonObject {
     const { state, work } = this.#find(params);
-    if (state.status !== 'working') throw new Refusal(`The task is already ${state.status}`);
-    finish(state, 'cancelled');
+    if (!isLive(state)) throw new Refusal(`The task is already ${state.status}`);
+    move(state, 'cancelled');
     work.abort();
     return { ...state };
   }
@@ -64,6 +74,8 @@ export class Tasks {
   }
 }
 
-function finish(state: Task['state'], status: string): void {
-  if (state.status === 'working') Object.assign(state, { status, lastUpdatedAt: new Date().toISOString() });
+const isLive = ({ status }: Task['state']): boolean => status === 'working' || status === 'input_required';
+
+function move(state: Task['state'], status: string): void {
+  if (isLive(state)) Object.assign(state, { status, lastUpdatedAt: new Date().toISOString() });
 }

@@ -54,6 +54,9 @@ async function follow(call: Call, taskId: string, task: Task): Promise<void> {
     task.statuses = ['cancelled'];
     await call.reply(stateOf(taskId, task));
   } else if (call.method === 'tasks/result' && task.statuses[0] !== 'cancelled') {
+    // A task's messages may come on any stream.
+    const { listening } = call.guest;
+    if (listening?.isOver === false) await call.ask('ping', { _meta }, { on: listening });
     if (task.statuses[0] === 'input_required')
       await call.ask(FORM.method, { ...FORM.params, _meta }, { mayTakeLong: true });
     task.statuses = ['completed'];
@@ -70,6 +73,7 @@ export function withTasks(): Behaviour {
   const capabilities = { ...EVERYTHING.capabilities, tasks: { cancel: {}, requests: { tools: { call: {} } } } };
   const behaviour: Behaviour = {
     eras: ['legacy'],
+    listens: true,
     async intercept(call) {
       if (call.method === 'initialize' && at(call.params, 'protocolVersion') === NEWEST.legacy) {
         behaviour.offer = { ...EVERYTHING, capabilities, tools: [ECHO, ...taskTools] };

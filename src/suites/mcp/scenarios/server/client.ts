@@ -39,7 +39,16 @@ export interface Pending {
 }
 
 /** Thrown out of a scenario's steps when the server can no longer be spoken to. */
-export class ServerGone extends Error {}
+class ServerGone extends Error {}
+
+export async function unlessGone<Value>(steps: () => Promise<Value>): Promise<Value | undefined> {
+  try {
+    return await steps();
+  } catch (error) {
+    if (error instanceof ServerGone) return undefined;
+    throw error;
+  }
+}
 
 /** After one timeout, a server that is alive gets this long to show it. */
 const SIGN_OF_LIFE_MS = 1500;
@@ -273,11 +282,25 @@ export class Client {
       this.#pending.delete(`${id}`);
     } else if (isId(id)) {
       this.wasAskedForMore ||= at(message, 'params', 'tools') !== undefined || at(message, 'params', 'mode') === 'url';
-      const answer = answerTo(method);
-      this.channel.send(answer ? result(id, answer) : failure(id, ErrorCode.methodNotFound, 'Method not found'));
+      const taskId = textAt(message, 'params', '_meta', META.relatedTask, 'taskId');
+      if (taskId === undefined || !this.has('tasks')) this.#answer(id, method);
+      else this.scope.guard(() => unlessGone(() => this.#pollThenAnswer(taskId, id, method)));
     } else {
       for (const watcher of this.#watchers) watcher(message);
     }
+  }
+
+  #answer(id: Id, method: unknown): void {
+    const answer = answerTo(method);
+    this.channel.send(answer ? result(id, answer) : failure(id, ErrorCode.methodNotFound, 'Method not found'));
+  }
+
+  /** Shows a task's status while it waits for us. A server may serve nothing until it has its answer. */
+  async #pollThenAnswer(taskId: string, id: Id, method: unknown): Promise<void> {
+    const { arrival } = this.start('tasks/get', { taskId });
+    const timeoutMs = Math.min(SIGN_OF_LIFE_MS, this.scope.timeoutMs / 4);
+    await this.scope.wait('the status of a task that waits', arrival, { conn: this.channel.conn, timeoutMs });
+    if (!this.isGone) this.#answer(id, method);
   }
 }
 

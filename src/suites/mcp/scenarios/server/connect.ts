@@ -2,7 +2,7 @@ import type { Scope } from 'wireproof';
 import type { JsonObject } from '../../protocol/jsonrpc.ts';
 import { eraOf, type Revision } from '../../protocol/revisions.ts';
 import { fullCapabilities } from './answers.ts';
-import { Client, ServerGone } from './client.ts';
+import { Client, unlessGone } from './client.ts';
 import type { Opening, Server } from './subject.ts';
 import type { CallPolicy } from './tools.ts';
 
@@ -38,15 +38,6 @@ export async function greeted<Value>(
     if (client.hasHeard || !channel.end || !server.mayRetry(channel)) return { client, greeting };
     scope.observe('started again', { conn: channel.conn });
     await channel.close();
-  }
-}
-
-export async function unlessGone<Value>(steps: () => Promise<Value>): Promise<Value | undefined> {
-  try {
-    return await steps();
-  } catch (error) {
-    if (error instanceof ServerGone) return undefined;
-    throw error;
   }
 }
 

@@ -1,8 +1,8 @@
 import type { Model, Random } from 'wireproof';
 import { NEWEST } from '../../protocol/revisions.ts';
 import { fullCapabilities } from './answers.ts';
-import { Client } from './client.ts';
-import { connect, unlessGone, type Visit } from './connect.ts';
+import { Client, unlessGone } from './client.ts';
+import { connect, type Visit } from './connect.ts';
 import { listAll } from './lists.ts';
 import { BAD_INPUT, CANCELLED, IDS, STATES, type Step, stepSchema, TARGETS, Walk } from './steps.ts';
 import { allowedCalls, type Call, plainCalls } from './tools.ts';

@@ -209,6 +209,13 @@ export const ASKING_DEFECTS: ServerDefect[] = [
     LEGACY,
     onResult('tasks/get', (task) => put(task, ['_meta'], { [META.relatedTask]: { taskId: task.taskId } })),
   ),
+  defect(
+    'task-waits-as-working',
+    'mcp.tasks.input-required',
+    'Reports a task that waits for input as working.',
+    LEGACY,
+    whenStatusIs('tasks/get', 'input_required', { status: 'working' }),
+  ),
   defect('unexplained-task-failure', 'mcp.tasks.failure-explained', 'Fails a task without saying why.', LEGACY, {
     writes(message, { write }) {
       write(JSON.stringify(message).replaceAll('"completed"', '"failed"'));

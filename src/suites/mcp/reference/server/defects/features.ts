@@ -136,6 +136,13 @@ export const FEATURE_DEFECTS: ServerDefect[] = [
     inTool('erase', ['outputSchema'], { type: 'object', properties: { a: { $ref: '#/$defs/A' } } }),
   ),
   defect(
+    'draft-07-schema',
+    'mcp.tools.schema-dialect',
+    'Has an inputSchema in draft-07.',
+    LEGACY,
+    inTool('erase', ['inputSchema', '$schema'], 'http://json-schema.org/draft-07/schema#'),
+  ),
+  defect(
     'spaced-tool-name',
     'mcp.tools.names',
     'Has a tool with a space in its name.',

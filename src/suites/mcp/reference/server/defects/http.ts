@@ -146,7 +146,7 @@ export const HTTP_DEFECTS: ServerDefect[] = [
   defect('answers-on-get', 'mcp.http.no-response-on-get', 'Sends the results of calls on the GET stream.', SESSIONS, {
     quirk: 'answers-on-get',
   }),
-  defect('broadcasts', 'mcp.http.no-broadcast', 'Sends each notification on every GET stream.', SESSIONS, {
+  defect('broadcasts', 'mcp.http.no-broadcast', 'Sends each message on every GET stream.', SESSIONS, {
     quirk: 'broadcasts',
   }),
   defect('event-ids-per-stream', 'mcp.http.event-ids', 'Numbers the events of each stream from 1.', SESSIONS, {
