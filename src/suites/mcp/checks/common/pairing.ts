@@ -19,6 +19,17 @@ function isAnothersSilence({ request, isProvoked }: Unanswered): boolean {
   );
 }
 
+const CUT_AT_NEWLINES =
+  'One read from stdin may hold several messages, or part of one. Buffer the input and cut it at each newline.';
+const ANSWER_ALL = 'Answer what cannot be served with an error. A request is any message with an id, also 0 or "".';
+
+/** Messages that were written one right after the other can arrive in one read. */
+function hintFor({ session, request }: Unanswered): string {
+  const { transport, open, lastNotified, lastAnswered = 0 } = session;
+  const hadCompany = open[request.sender].size > 1 || (lastNotified?.event.seq ?? 0) > lastAnswered;
+  return transport === 'stdio' && hadCompany ? `${ANSWER_ALL} ${CUT_AT_NEWLINES}` : ANSWER_ALL;
+}
+
 function isOnOtherGetStream({ http: first }: Request, { http: second }: Request): boolean {
   return first !== second && first?.method === 'GET' && second?.method === 'GET';
 }
@@ -89,7 +100,7 @@ export const pairingChecks: McpCheck[] = [
           message,
           ...(misread && {
             message: 'Valid messages got a parse error, with no id.',
-            hint: 'One read from stdin may hold several messages, or part of one. Buffer the input and cut it at each newline.',
+            hint: CUT_AT_NEWLINES,
           }),
           expected: stray.http?.request?.id ?? 'the id of a request',
           actual: id,
@@ -139,7 +150,7 @@ export const pairingChecks: McpCheck[] = [
     level: 'MUST',
     rule: 'The receiver of a request replies with a response.',
     source: `${JSON_RPC}#response_object`,
-    hint: 'Answer what cannot be served with an error. A request is any message with an id, also 0 or "".',
+    hint: ANSWER_ALL,
     watch(on, verdict) {
       on('answer', verdict.pass);
       on('unanswered', (silence) => {
@@ -151,7 +162,7 @@ export const pairingChecks: McpCheck[] = [
         const fault = { message: `${what} got no response: ${instead}.`, expected: 'a response', actual: instead };
         if (why === 'exit')
           verdict.fail(silence, { ...fault, hint: 'Its last lines on stderr are shown with the exit.' });
-        else if (why !== 'timeout' || !isWork(request)) verdict.fail(silence, fault);
+        else if (why !== 'timeout' || !isWork(request)) verdict.fail(silence, { ...fault, hint: hintFor(silence) });
         // No rule bounds how long real work may take.
         else
           verdict.fail(silence, {
