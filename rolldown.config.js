@@ -3,7 +3,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { defineConfig, rolldown } from 'rolldown';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
-const installedBeside = Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies });
+// The other dependencies are bundled. They are installed only because our published types refer to theirs.
+const installedBeside = Object.keys(manifest.optionalDependencies);
 
 // A file named NAME.main.ts is a program of its own, built as dist/NAME.js.
 const programs = readdirSync('src', { recursive: true })

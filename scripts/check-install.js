@@ -49,6 +49,9 @@ for (const [name, source] of Object.entries(sources)) {
     inProject(`wireproof mcp -- node '${server}'`);
     const entries = ['', '/host', ...SUITES.map((suite) => `/${suite}`)].map((entry) => `import 'wireproof${entry}';`);
     inProject(`node --input-type=module -e "${entries.join(' ')}"`);
+    writeFileSync(join(project, 'use.mts'), entries.join('\n'));
+    const typeRoots = `--types node --typeRoots '${clone}/node_modules/@types'`;
+    inProject(`'${clone}/node_modules/.bin/tsc' --noEmit --strict --module nodenext ${typeRoots} use.mts`);
     console.log(
       `From a ${name} on Node ${inProject('node --version')}: ${megabytes.toFixed(1)} MB, and every suite runs.`,
     );

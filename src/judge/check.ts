@@ -53,6 +53,8 @@ export interface Ruling {
   expect(kept: unknown, fault: () => Fault): void;
   /** The rule applies, but this run could not decide it. Say how the user can. */
   skip(reason: string): void;
+  /** One case came up and could not be decided, so the check is SKIPPED even if the others pass. */
+  leaveOpen(reason: string): void;
   notApplicable(reason: string): void;
   /** We cannot judge what happened, through a fault of our own. */
   toolError(fault: Fault): void;

@@ -136,6 +136,7 @@ export class ScenarioJudge {
       fail,
       expect: (kept, fault) => (kept ? pass() : fail(fault())),
       skip: (reason) => this.#note(tally, 'SKIPPED', reason),
+      leaveOpen: (reason) => tally.leaveOpen(this.place.group, reason),
       notApplicable: (reason) => this.#note(tally, 'N/A', reason),
       attach: (attachment) => tally.attach(attachment),
       toolError: (fault) => this.#report(tally, 'TOOL_ERROR', fault),

@@ -54,6 +54,8 @@ function bounded(value: Json | undefined): Json {
   return text.length > limits.excerptCharacters ? clip(text, limits.excerptCharacters) : (value ?? null);
 }
 
+const earned = (verdict: Verdict, isOpen: boolean): Verdict => (isOpen && verdict === 'PASS' ? 'SKIPPED' : verdict);
+
 type Ranked = { finding: Finding; order: number };
 const byRank = (a: Ranked, b: Ranked): number =>
   VERDICTS.indexOf(a.finding.verdict) - VERDICTS.indexOf(b.finding.verdict) || a.order - b.order;
@@ -64,6 +66,8 @@ export class Tally {
   readonly #groups = new Map<string, Verdict>();
   readonly #reasons = new Map<Verdict, string>();
   readonly #attachments: Attachment[] = [];
+  /** The groups in which a case was left open. */
+  readonly #open = new Set<string | undefined>();
   #verdict: Verdict = 'N/A';
   #moreFindings = 0;
 
@@ -83,6 +87,12 @@ export class Tally {
     if (verdict !== this.#verdict) this.#verdict = worse(this.#verdict, verdict);
     if (group !== undefined) this.#groups.set(group, worse(this.#groups.get(group) ?? verdict, verdict));
     if (reason && !this.#reasons.has(verdict)) this.#reasons.set(verdict, reason);
+  }
+
+  leaveOpen(group: string | undefined, reason: string): void {
+    if (this.#open.size === 0) this.#reasons.delete('SKIPPED');
+    this.#open.add(group);
+    this.note('SKIPPED', group, reason);
   }
 
   /** Gives the evidence if the finding was kept. */
@@ -119,7 +129,8 @@ export class Tally {
 
   result(): CheckResult {
     const { id, title, basis } = this.check;
-    const verdict = this.#verdict;
+    const verdict = earned(this.#verdict, this.#open.size > 0);
+    const groups = [...this.#groups].map(([group, noted]) => [group, earned(noted, this.#open.has(group))]);
     return {
       id,
       title,
@@ -129,7 +140,7 @@ export class Tally {
       attachments: this.#attachments.length > 0 ? this.#attachments : undefined,
       moreFindings: this.#moreFindings || undefined,
       reason: this.#reasons.get(verdict) ?? (verdict === 'N/A' ? 'Nothing in this run called for it.' : undefined),
-      groups: this.#groups.size > 0 ? Object.fromEntries(this.#groups) : undefined,
+      groups: groups.length > 0 ? Object.fromEntries(groups) : undefined,
     };
   }
 

@@ -107,7 +107,10 @@ test('what a client does not offer is N/A, and what we cannot produce is SKIPPED
   const opus = { codec: 'opus', channels: 2, sample_rate: 44_100, bit_depth: 16 };
   const hello = setting({
     supported_roles: ['player@v1'],
-    'player@v1_support': { supported_formats: [opus, { ...opus, codec: 'pcm' }], buffer_capacity: 10_000 },
+    'player@v1_support': {
+      supported_formats: [opus, { ...opus, sample_rate: 48_000 }, { ...opus, codec: 'pcm' }],
+      buffer_capacity: 10_000,
+    },
     'source@v1_support': undefined,
     'visualizer@v1_support': undefined,
   });

@@ -18,7 +18,7 @@ export interface Fault {
   basis?: Partial<Basis>;
 }
 
-export interface Judging extends Pick<Ruling, 'pass' | 'skip' | 'notApplicable' | 'toolError'> {
+export interface Judging extends Pick<Ruling, 'pass' | 'skip' | 'leaveOpen' | 'notApplicable' | 'toolError'> {
   fail(evidence: Fact, fault: Fault): void;
   expect(kept: unknown, evidence: Fact, fault: () => Fault): void;
 }
@@ -68,7 +68,8 @@ function judgingFor(declared: Rule, verdict: Ruling): Judging {
     const root = 'root' in evidence ? (evidence.root as JsonPath) : [];
     const marked = fact ? pointer('facts', ...fact) : path && pointer(...root, ...path);
     const isRedacted = marked && event.secrets?.some((note) => note.path === marked || note.path === `/body${marked}`);
-    if (isRedacted && typeof actual === 'string') return verdict.skip('The value held a secret, so it was redacted.');
+    if (isRedacted && typeof actual === 'string')
+      return verdict.leaveOpen('The value held a secret, so it was redacted.');
     verdict.fail({
       ...fault,
       expected: expected as Json,

@@ -183,7 +183,7 @@ export function sensesCheck({ sensed, ...declared }: Declaration & { sensed: str
             at: event,
           });
         } else if (answer !== null && by === 'present') verdict.pass();
-        else verdict.skip(by === 'present' ? 'The person skipped it, or could not tell.' : NEEDS_A_PERSON);
+        else verdict.leaveOpen(by === 'present' ? `The person skipped ${about}, or could not tell.` : NEEDS_A_PERSON);
       });
     },
   };

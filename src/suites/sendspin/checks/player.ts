@@ -33,7 +33,7 @@ function codecChecks(codec: AudioCodec, name: string, [acceptedId, heardId]: [st
         accepted.watch(on, verdict, context);
         on('observation', ({ name: observed, body }) => {
           if (observed !== 'not-produced' || dig(body, 'codec') !== codec) return;
-          verdict.skip(`wireproof cannot produce ${dig(body, 'about')} in chunks that fit the player's buffer.`);
+          verdict.leaveOpen(`wireproof cannot produce ${dig(body, 'about')} in chunks that fit the player's buffer.`);
         });
       },
     },

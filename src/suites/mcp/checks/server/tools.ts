@@ -22,7 +22,7 @@ function schemaRule(field: 'inputSchema' | 'outputSchema'): Rule['watch'] {
       if (!schema) return;
       const outcome = patiently(() => judgeSchema(schema, tool.revision));
       if (outcome.kind === 'valid') return verdict.pass();
-      if (outcome.kind === 'undecided') return verdict.skip(`A schema was not judged: ${outcome.reason}.`);
+      if (outcome.kind === 'undecided') return verdict.leaveOpen(`A schema was not judged: ${outcome.reason}.`);
       const { path, problem } = outcome;
       const inResult = pointer(...tool.place.slice(1), field, ...path);
       const { response } = tool.request ?? {};
@@ -210,8 +210,8 @@ export const toolChecks: McpCheck[] = [
         }
         const outcome = patiently(() => judgeInstance(schema, structuredContent, answer.revision));
         if (outcome.kind === 'valid') verdict.pass();
-        else if (outcome.kind === 'undecided') verdict.skip(`An output was not judged: ${outcome.reason}.`);
-        else if (answer.event.secrets) verdict.skip('An output held a secret, so it was redacted.');
+        else if (outcome.kind === 'undecided') verdict.leaveOpen(`An output was not judged: ${outcome.reason}.`);
+        else if (answer.event.secrets) verdict.leaveOpen('An output held a secret, so it was redacted.');
         else {
           const message = `${subject} breaks its outputSchema: /${outcome.path.join('/')} ${outcome.problem}.`;
           verdict.fail(answer, {
