@@ -1,11 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { memoryLinks, Random, runSuite } from 'wireproof';
 import { ArkError, arkSuite, ReferenceServer } from '../../src/suites/ark/index.ts';
 import { generateServerSteps } from '../../src/suites/ark/model/server-generator.ts';
 import { ServerModel } from '../../src/suites/ark/model/server-model.ts';
 import { serve } from '../../src/suites/ark/reference/applications.ts';
-import { VECTORS } from '../support/command.ts';
 import { demo, findingOf, named, replayFile, summaryOf, troubles } from './support.ts';
 
 const session = ['Reset', 'Hello', 'Ack'];
@@ -229,6 +227,38 @@ describe('the model', () => {
     expect(summary).toEqual({ state: 'Idle', handshakes: 1, delivered: 1, reads: 4, ...counts });
   });
 
+  const junk = { do: 'Junk', hex: '0309' };
+  test.each([
+    [
+      'a signal for each stray frame, and no read for a repeat of nothing',
+      ['AckReplay', 'Ack', junk, 'Reset', 'Hello', 'ResetPair'],
+      { state: 'Idle', dropped: 2, fragments: 0, handshakes: 1, delivered: 0, replies: 0, reads: 6 },
+    ],
+    [
+      'sends and probes as replies, and only requests as delivered',
+      [...session, { do: 'Send', tag: 9 }, 'Yield', 'Garbage', request, 'SendOversized'],
+      { state: 'Established', dropped: 0, fragments: 0, handshakes: 1, delivered: 1, replies: 3, reads: 5 },
+    ],
+    [
+      'a cut ArkHello as a fragment, once the next write ends it',
+      ['Reset', { do: 'Timeout', at: 40 }, 'Hello', junk, ...session, request],
+      { state: 'Established', dropped: 1, fragments: 1, handshakes: 1, delivered: 1, replies: 1, reads: 7 },
+    ],
+    [
+      'one recovery zero after any number of lost writes',
+      [...session, 'Break', request, junk, junk, 'Heal', junk],
+      { state: 'Idle', dropped: 2, fragments: 0, handshakes: 1, delivered: 1, replies: 0, reads: 7 },
+    ],
+    [
+      'a batch as one read, and a chunked frame as several',
+      [{ do: 'Batch', n: 4 }, junk, junk, 'ResetPair', 'Hello', 'Ack', { do: 'Chunk', n: 2 }, junk],
+      { state: 'Idle', dropped: 3, fragments: 0, handshakes: 1, delivered: 0, replies: 0, reads: 4 },
+    ],
+  ])('counts %s', async (_, steps, counts) => {
+    const { summary, report } = await summaryOf(steps);
+    expect([summary, troubles(report)]).toEqual([counts, []]);
+  });
+
   test.each([
     [true, 'Established'],
     [false, 'Idle'],
@@ -257,15 +287,5 @@ describe('the model', () => {
     }
     expect(new Set(taken.map(({ state, step }) => `${state} ${step.do}`)).size).toBe(4 * 36);
     expect(taken.filter(({ state }) => state === 'Idle').length).toBeLessThan(taken.length / 2);
-  });
-
-  const upstream = `${VECTORS}/ark/mock-client-scripts.json`;
-  test.skipIf(!existsSync(upstream))("gives the counts that upstream's own scripts expect", async () => {
-    for (const { name, steps, expect: wanted } of JSON.parse(readFileSync(upstream, 'utf8')).cases) {
-      const { readsOver = -1, ...counts } = wanted;
-      const { summary, report } = await summaryOf(steps, { timeout: 60 });
-      expect({ ...summary, troubles: troubles(report) }, name).toMatchObject({ ...counts, troubles: [] });
-      expect(summary.reads).toBeGreaterThan(readsOver);
-    }
   });
 });

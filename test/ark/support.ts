@@ -20,11 +20,11 @@ export function replayFile(...steps) {
   return file;
 }
 
-export async function summaryOf(steps, options = {}) {
+export async function summaryOf(steps) {
   let summary: unknown;
   const event = ({ name, body }) => {
     if (name === 'summary') summary = body;
   };
-  const report = await demo({ replay: replayFile(...steps), observer: { event }, ...options });
+  const report = await demo({ replay: replayFile(...steps), observer: { event } });
   return { summary, report };
 }
