@@ -126,6 +126,16 @@ describe('handshake', () => {
     expect(() => handshake.readHostHello(encodeCbor([identity.publicKey, Buffer.alloc(1216, 0xff)]))).toThrow('3329');
     expect(() => readAttestation(cloudAttestation(identity))).toThrow('claim set');
   });
+
+  test('a vendor is a number, an IEEE OUI or a random id', () => {
+    const claims = decodeCbor(readAttestation(selfAttestation(identity)).signed.payload, 'the claims');
+    const accepted = (vendor) => {
+      const token = sign(claims.set(258, vendor), null, identity, 'device-attestation-v1', 0);
+      return !(orRefusal(() => readAttestation(token)) instanceof Refusal);
+    };
+    const vendors = [70_000, Buffer.alloc(3), Buffer.alloc(16), Buffer.alloc(4), -1, 'text'];
+    expect(vendors.map(accepted)).toEqual([true, true, true, false, false, false]);
+  });
 });
 
 describe.skipIf(!process.env.WIREPROOF_VECTORS)('outside vectors', () => {

@@ -13,7 +13,9 @@ const CONFIRMATION = 8;
 const VENDOR = 258;
 const MODEL = 259;
 const VERSION = 260;
-const HARDWARE_CLAIMS = [SERIAL, CONFIRMATION, MODEL, VERSION, NOT_BEFORE, ISSUED_AT, VENDOR];
+const HARDWARE_CLAIMS = [SERIAL, CONFIRMATION, MODEL, VERSION, VENDOR, NOT_BEFORE, ISSUED_AT];
+/** A vendor that is not given by number is an IEEE OUI or a random id. */
+const VENDOR_ID_SIZES = [3, 16];
 
 export interface Attestation {
   kind: 'hardware' | 'emulator';
@@ -30,13 +32,14 @@ export function readAttestation(token: Uint8Array): Attestation {
   const claims = decodeCbor(signed.payload, 'the claim set');
   const expires = claims instanceof Map && claims.has(EXPIRY);
   const keys = expires ? [...HARDWARE_CLAIMS, EXPIRY] : HARDWARE_CLAIMS;
-  const [serial, confirmation, model, version, ...numbers] = asMap(claims, 'the claim set', keys);
+  const [serial, confirmation, model, version, vendor, ...times] = asMap(claims, 'the claim set', keys);
   asText(serial, 'the serial');
   asBytes(model, 'the model');
   asText(asArray(version, 'the version', 1)[0], 'the version');
-  if (numbers.some((value) => asInteger(value, 'a time or the vendor number') < 0)) {
-    throw new Refusal('a time or the vendor number is negative');
+  if (vendor instanceof Uint8Array ? !VENDOR_ID_SIZES.includes(vendor.length) : asInteger(vendor, 'the vendor') < 0) {
+    throw new Refusal('the vendor is neither an unsigned number nor 3 or 16 bytes');
   }
+  if (times.some((time) => asInteger(time, 'a time') < 0)) throw new Refusal('a time is negative');
   const [algorithm, key] = asMap(asMap(confirmation, 'the confirmation', [1])[0], 'the confirmed key', [1, -2]);
   requireAlgorithm(algorithm, XDSA_ALGORITHM);
   return { kind: expires ? 'emulator' : 'hardware', identity: asVerifyingKey(key, 'the identity key'), signed };
