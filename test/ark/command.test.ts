@@ -67,8 +67,8 @@ test('a shrunk failure replays, and the recording is judged alike offline', asyn
     wireproof(['judge', join(found.dir, 'protocol.log.jsonl'), '--json']),
   ]);
   expect([found.status, again.status, troubles(again.report)]).toEqual([1, 1, ['ack-signature-verified']]);
-  expect(again.stdout).toContain(
-    'After AckBadSigner in the state AwaitAck, the server sent nothing where it must send a signal.',
+  expect(again.stdout).toMatch(
+    /After AckBad\w+ in the state AwaitAck, the server sent nothing where it must send a signal\./,
   );
   expect(verdicts(JSON.parse(offline.stdout))).toEqual(verdicts(found.report));
 });

@@ -25,7 +25,7 @@ describe('the reference server', () => {
     expect(troubles(report)).toEqual([]);
     expect(named(report, 'N/A', 'SKIPPED')).toEqual(['handshake-deadline', 'no-idle-limit']);
     const counts = Object.values(report.exploration[0].reached).flatMap(Object.values);
-    expect(counts).toHaveLength(4 * 36);
+    expect(counts).toHaveLength(4 * 38);
     expect(counts).not.toContain(0);
   });
 
@@ -64,6 +64,7 @@ describe('defects', () => {
     'pair/AwaitHello/HelloBadKey': ['bad-key-ignored'],
     'pair/AwaitAck/AckTampered': ['bad-ack-ignored'],
     'pair/AwaitAck/AckBadSigner': ['ack-signature-unchecked'],
+    'pair/AwaitAck/AckBadMlDsa': ['ack-key-id-trusted'],
     'pair/AwaitAck/AckBadEncap': ['ack-encap-unchecked'],
     'pair/Established/AckReplay': ['ack-repeat-ignored'],
     'pair/Established/RequestReplay': ['replay-accepted'],
@@ -91,6 +92,7 @@ describe('defects', () => {
     ['reset-acknowledged', 'no-stray-frames', [...session, request, 'Reset']],
     ['ack-wrong-binding', 'ack-accepted', [...session, request]],
     ['ack-signature-unchecked', 'ack-signature-verified', ['Reset', 'Hello', 'AckBadSigner']],
+    ['ack-key-id-trusted', 'ack-signature-verified', ['Reset', 'Hello', 'AckBadEd25519']],
     ['junk-keeps-session', 'ended-session-refused', [...session, 'HelloBadKey', request]],
     ['no-frame-limit', 'oversized-refused', [...session, 'Oversized']],
     ['reply-counter-stuck', 'messages-sealed', [...session, request, request]],
@@ -285,7 +287,7 @@ describe('the model', () => {
         taken.push(...model.next(queue).steps);
       }
     }
-    expect(new Set(taken.map(({ state, step }) => `${state} ${step.do}`)).size).toBe(4 * 36);
+    expect(new Set(taken.map(({ state, step }) => `${state} ${step.do}`)).size).toBe(4 * 38);
     expect(taken.filter(({ state }) => state === 'Idle').length).toBeLessThan(taken.length / 2);
   });
 });

@@ -141,8 +141,11 @@ export const wireChecks: ArkCheck[] = [
   }),
   predicted({
     id: 'ark.server.ack-signature-verified',
-    title: 'A HostAck signed by a stranger is refused',
-    basis: upstream('server.rs', 'A HostAck must be signed by the key that the HostHello announced.'),
+    title: 'A badly signed HostAck is refused',
+    basis: upstream(
+      'server.rs',
+      "Both halves of a HostAck's signature must verify under the key that the HostHello announced.",
+    ),
   }),
   predicted({
     id: 'ark.server.ack-payload-validated',

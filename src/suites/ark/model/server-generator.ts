@@ -26,7 +26,10 @@ const WEIGHTS: Record<ServerState, Partial<Record<ServerStepKind, number>>> = {
     ReadTimeout: 3,
     Interrupt: 2,
   },
-  AwaitAck: { Ack: 75, AckTampered: 3, AckBadAuth: 3, AckBadSigner: 6, AckBadPayload: 2, AckBadEncap: 6 },
+  AwaitAck: {
+    ...{ Ack: 75, AckTampered: 3, AckBadAuth: 3, AckBadPayload: 2, AckBadEncap: 6 },
+    ...{ AckBadSigner: 1, AckBadMlDsa: 3, AckBadEd25519: 3 },
+  },
   Established: {
     ...{ Request: 30, RequestTampered: 4, Garbage: 4, AckReplay: 5, Reset: 5, Junk: 3, Oversized: 3, FullFrame: 3 },
     ...{ Retain: 3, Send: 4, SendRetained: 3, Disconnect: 3, Yield: 4, ReadTimeout: 4, Cut: 5, Timeout: 4 },

@@ -17,6 +17,8 @@ const FLAWED_ACKS = {
   AckTampered: 'ack-authenticated',
   AckBadAuth: 'ack-authenticated',
   AckBadSigner: 'ack-signature-verified',
+  AckBadMlDsa: 'ack-signature-verified',
+  AckBadEd25519: 'ack-signature-verified',
   AckBadPayload: 'ack-payload-validated',
   AckBadEncap: 'ack-payload-validated',
 } as const;
@@ -207,6 +209,8 @@ export class ServerModel {
       case 'AckTampered':
       case 'AckBadAuth':
       case 'AckBadSigner':
+      case 'AckBadMlDsa':
+      case 'AckBadEd25519':
       case 'AckBadPayload':
       case 'AckBadEncap':
         send(answerable);

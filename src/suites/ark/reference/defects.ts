@@ -22,6 +22,7 @@ const serverDefects = {
   'ack-wrong-binding': ['ack-accepted', 'Expects the HostAck to be bound to the wrong identity.'],
   'bad-ack-ignored': ['ack-authenticated', 'Keeps waiting after a HostAck that does not decrypt.'],
   'ack-signature-unchecked': ['ack-signature-verified', "Does not verify the HostAck's signature."],
+  'ack-key-id-trusted': ['ack-signature-verified', "Compares the HostAck's key id, and verifies no signature."],
   'ack-encap-unchecked': ['ack-payload-validated', 'Pads a short encapsulation instead of refusing it.'],
   'ack-repeat-ignored': ['ack-used-once', 'Ignores a repeat of the HostAck that opened the session.'],
   'counter-from-one': ['request-answered', "Counts the host's messages from 1."],

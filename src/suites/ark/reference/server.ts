@@ -1,5 +1,5 @@
 import { cloudAttestation } from '../protocol/attestation.ts';
-import { readEncrypt0 } from '../protocol/cose.ts';
+import { fingerprint, readEncrypt0 } from '../protocol/cose.ts';
 import { ArkError, type ArkEvent, type ArkServer, type ArkStream, kindOf } from '../protocol/endpoint.ts';
 import { frame, SIGNAL } from '../protocol/framing.ts';
 import {
@@ -150,7 +150,8 @@ export class ReferenceServer implements ArkServer {
     const identity = defect === 'ack-wrong-binding' ? hello[0] : testIdentity().signer.publicKey;
     const receiving = orRefusal(() => {
       const signed = decryptHostAck(readEncrypt0(ack), identity, fresh);
-      if (defect !== 'ack-signature-unchecked') verifyHostAck(signed, hello, identity, fresh);
+      const trusted = defect === 'ack-key-id-trusted' && signed.signer === fingerprint(hello[0]);
+      if (defect !== 'ack-signature-unchecked' && !trusted) verifyHostAck(signed, hello, identity, fresh);
       return acceptHostAck(defect === 'ack-encap-unchecked' ? withPaddedEncapsulation(signed) : signed, fresh);
     });
     if (receiving instanceof Refusal) {

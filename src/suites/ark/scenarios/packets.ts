@@ -2,6 +2,7 @@
 import { frame } from '../protocol/framing.ts';
 import { MAX_FRAME_SIZE } from '../protocol/limits.ts';
 import { TAG_SIZE } from '../protocol/primitives.ts';
+import { SIGNATURE_SIZE, type Signer } from '../protocol/xdsa.ts';
 import type { Context } from '../protocol/xhpke.ts';
 
 /** An xHPKE key whose every coefficient is out of range. */
@@ -14,6 +15,14 @@ export function tampered(sealed: Uint8Array): Buffer {
   const packet = Buffer.from(sealed);
   packet.writeUInt8(packet.readUInt8(packet.length - 1) ^ 0xff, packet.length - 1);
   return packet;
+}
+
+/** Signs under the right key id, with one half of the composite signature wrong. Both must verify. */
+export function spoiling(signer: Signer, half: 'ML-DSA' | 'Ed25519'): Signer {
+  const at = half === 'ML-DSA' ? 0 : SIGNATURE_SIZE - 32;
+  const sign = (message: Uint8Array): Uint8Array =>
+    signer.sign(message).map((byte, index) => (index === at ? byte ^ 1 : byte));
+  return { publicKey: signer.publicKey, sign };
 }
 
 /** The start of a frame, terminated. It is never the lone byte `01`, which could complete an unterminated hello. */

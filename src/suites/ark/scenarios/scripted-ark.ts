@@ -22,10 +22,19 @@ import {
 import { testIdentity } from '../protocol/identity.ts';
 import { envelope, envelopeId, FIELD, GARBAGE, tagMessage, tagOf } from '../protocol/messages.ts';
 import { orRefusal, Refusal } from '../protocol/refusal.ts';
-import { createSigner, SIGNATURE_SIZE, type Signer } from '../protocol/xdsa.ts';
+import { createSigner } from '../protocol/xdsa.ts';
 import { type Context, createRecipient, type Recipient } from '../protocol/xhpke.ts';
 import { type Decodable, FrameCodec, type Outgoing, outgoing } from './frame-codec.ts';
-import { FILLER, fullFrame, INVALID_KEY, oversizedFrame, SHORT_ENCAPSULATION, tampered, truncated } from './packets.ts';
+import {
+  FILLER,
+  fullFrame,
+  INVALID_KEY,
+  oversizedFrame,
+  SHORT_ENCAPSULATION,
+  spoiling,
+  tampered,
+  truncated,
+} from './packets.ts';
 
 /** Added to our tags, so that no message that the client sends of its own accord is taken for an answer. */
 const TAG_BASE = 0x57_50_00_00;
@@ -36,13 +45,6 @@ interface Offer {
   hello: HostHello;
   fresh: Recipient;
   sending: Context;
-}
-
-/** Both halves of a composite signature must verify, so each is spoiled on its own. */
-function spoilingByte(signer: Signer, at: number): Signer {
-  const sign = (message: Uint8Array): Uint8Array =>
-    signer.sign(message).map((byte, index) => (index === at ? byte ^ 1 : byte));
-  return { publicKey: signer.publicKey, sign };
 }
 
 function spoil(
@@ -56,11 +58,11 @@ function spoil(
     case 'HelloBadSigner':
       return { ...draft, signer: createSigner() };
     case 'HelloBadMlDsa':
-      return { ...draft, signer: spoilingByte(draft.signer, 0) };
+      return { ...draft, signer: spoiling(draft.signer, 'ML-DSA') };
     case 'HelloBadEd25519':
-      return { ...draft, signer: spoilingByte(draft.signer, SIGNATURE_SIZE - 32) };
+      return { ...draft, signer: spoiling(draft.signer, 'Ed25519') };
     case 'HelloBadPayload':
-      return { ...draft, payload: [encapsulation] };
+      return { ...draft, payload: [attestation, key, encapsulation, encapsulation] };
     case 'HelloBadKey':
       return { ...draft, payload: [attestation, INVALID_KEY, encapsulation] };
     case 'HelloBadEncap':

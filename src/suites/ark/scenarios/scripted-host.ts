@@ -2,6 +2,7 @@
 import { junkBody, type Reach } from '../model/server-steps.ts';
 import { type FromServer, FULL_BLOCK_HELLO, type Input, type ReceivedHello } from '../model/turn.ts';
 import { type Attestation, readAttestation, trustSelfSigned } from '../protocol/attestation.ts';
+import type { Cbor } from '../protocol/cbor.ts';
 import { type Encrypt0, fingerprint, readEncrypt0, type Sign1 } from '../protocol/cose.ts';
 import { endsOnFullBlock, frame, SIGNAL } from '../protocol/framing.ts';
 import {
@@ -21,7 +22,16 @@ import { orRefusal, Refusal } from '../protocol/refusal.ts';
 import { createSigner } from '../protocol/xdsa.ts';
 import { type Context, createRecipient } from '../protocol/xhpke.ts';
 import { type Decodable, FrameCodec, type Outgoing, outgoing } from './frame-codec.ts';
-import { FILLER, fullFrame, INVALID_KEY, oversizedFrame, SHORT_ENCAPSULATION, tampered, truncated } from './packets.ts';
+import {
+  FILLER,
+  fullFrame,
+  INVALID_KEY,
+  oversizedFrame,
+  SHORT_ENCAPSULATION,
+  spoiling,
+  tampered,
+  truncated,
+} from './packets.ts';
 
 /** Found by search: a HostHello that ends with this seed's key ends on a full COBS block. */
 const FULL_BLOCK_SEED = Buffer.from('04e4'.padEnd(64, '0'), 'hex');
@@ -162,7 +172,9 @@ export class ScriptedHost extends FrameCodec<Decodable<FromServer>> {
     const { draft } = draftHostAck(keys, identity, encryptionKey);
     if (flaw === 'AckBadAuth') draft.auth = [identity, createRecipient().publicKey];
     if (flaw === 'AckBadSigner') draft.signer = createSigner();
-    if (flaw === 'AckBadPayload') draft.payload = [Buffer.of(1), Buffer.of(2)];
+    if (flaw === 'AckBadMlDsa') draft.signer = spoiling(keys.signer, 'ML-DSA');
+    if (flaw === 'AckBadEd25519') draft.signer = spoiling(keys.signer, 'Ed25519');
+    if (flaw === 'AckBadPayload') draft.payload = [...(draft.payload as Cbor[]), Buffer.of(2)];
     if (flaw === 'AckBadEncap') draft.payload = [SHORT_ENCAPSULATION];
     return flaw === 'AckTampered' ? tampered(seal(draft)) : seal(draft);
   }
