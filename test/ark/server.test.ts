@@ -1,9 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { memoryLinks, Random, runSuite } from 'wireproof';
-import { ArkError, arkSuite, ReferenceServer } from '../../src/suites/ark/index.ts';
+import { ArkError, type ArkSender, arkSuite, ReferenceServer } from '../../src/suites/ark/index.ts';
 import { generateServerSteps } from '../../src/suites/ark/model/server-generator.ts';
 import { ServerModel } from '../../src/suites/ark/model/server-model.ts';
 import { serve } from '../../src/suites/ark/reference/applications.ts';
+import { streamOver } from '../../src/suites/ark/reference/frame-stream.ts';
 import { demo, findingOf, named, replayFile, summaryOf, troubles } from './support.ts';
 
 const session = ['Reset', 'Hello', 'Ack'];
@@ -155,6 +156,33 @@ describe('subjects that misbehave in other ways', () => {
   test('one that was declared to echo and does not costs one timeout', async () => {
     const report = await judge({ link: served({ echo: false }), echo: true, timeout: 3, only: ['session/*'] });
     expect([report.subject.reach, troubles(report)]).toEqual(['silent', ['request-answered']]);
+  });
+
+  /** An application that greets each session, and answers each message as `answer` says. */
+  const talkative = (answer) => () => {
+    const [ours, theirs] = memoryLinks();
+    const server = new ReferenceServer(streamOver(theirs));
+    const run = async () => {
+      for (let sender: ArkSender; ; ) {
+        const event = await server.recv();
+        sender = event.sender ?? sender;
+        if (event.type !== 'Disconnected') await sender.send(event.message ? answer(event.message) : Buffer.from('hi'));
+      }
+    };
+    run().catch(() => theirs.close());
+    return ours;
+  };
+
+  test('one that echoes may send other messages too', async () => {
+    const only = ['session/second', 'pair/Established/Garbage'];
+    const report = await judge({ link: talkative((message) => message), echo: true, only });
+    expect([troubles(report), report.subject.reach]).toEqual([[], 'echo']);
+  });
+
+  test('an echo of the wrong size is shown', async () => {
+    const link = talkative((message) => message.subarray(1));
+    const report = await judge({ link, echo: true, timeout: 2, only: ['session/round-trip'] });
+    expect(findingOf(report, 'request-answered').actual).toBe('a message of 7 bytes');
   });
 
   test('an adapter that hangs or throws is told so', async () => {

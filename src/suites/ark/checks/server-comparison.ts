@@ -52,6 +52,8 @@ class Comparison {
   /** All that has arrived since the first frame that did not match. */
   #unmatched: Arrival<FromServer>[] = [];
   #owedAtMismatch: Owed | undefined;
+  /** The last message that the server sent of its own accord, which may have been meant as a reply. */
+  #ownMessage: Arrival<FromServer> | undefined;
   #handshakeBegan = 0;
   #close: CloseEvent | undefined;
   #started = false;
@@ -90,7 +92,11 @@ class Comparison {
 
   frame(arrival: Arrival<FromServer>): void {
     const { frame } = arrival;
-    if (this.#departed || (frame.is === 'message' && frame.allowed)) return;
+    if (this.#departed) return;
+    if (frame.is === 'message' && frame.allowed) {
+      this.#ownMessage = arrival;
+      return;
+    }
     if (this.#joining && frame.is === 'ArkHello') {
       this.#joining = false;
       this.#unmatched = [];
@@ -228,7 +234,9 @@ class Comparison {
 
   #missed({ output, rule, by }: Owed, mayHaveAccepted: boolean): void {
     const unreadable = this.#unmatched.findLast(({ frame }) => frame.is === 'junk');
-    const found = this.#joining ? (unreadable ?? this.#unmatched.at(-1)) : this.#unmatched[0];
+    const own = this.#ownMessage;
+    const instead = output.is === 'reply' && own && own.event.seq > by.event.seq ? own : undefined;
+    const found = this.#joining ? (unreadable ?? this.#unmatched.at(-1)) : (this.#unmatched[0] ?? instead);
     const frame = found?.frame;
     // The answer to a later hello is not what this step drew. It is the proof that the step drew nothing.
     const overtaken =

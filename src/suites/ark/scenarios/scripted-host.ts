@@ -195,15 +195,15 @@ export class ScriptedHost extends FrameCodec<Decodable<FromServer>> {
     throw message && packet.length < 1000 ? message : sealed;
   }
 
+  /** An Ark's application may send messages of its own at any time. From inside, we are the application. */
   #readMessage(message: Buffer): Decodable<FromServer> {
     const size = message.length;
     if (this.#reach === 'inside' || this.#reach === 'echo') {
       const tag = tagOf(message);
-      return tag === undefined ? { is: 'message', size, allowed: false } : { is: 'reply', tag };
+      return tag === undefined ? { is: 'message', size, allowed: this.#reach === 'echo' } : { is: 'reply', tag };
     }
     const id = envelopeId(message);
     if (this.#reach === 'envelopes' && id !== undefined && id % 2 === 1) return { is: 'reply', tag: (id - 1) / 2 };
-    // An Ark may make requests of its own at any time.
     return { is: 'message', size, id, allowed: true };
   }
 
