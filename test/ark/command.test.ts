@@ -28,6 +28,17 @@ test.each([
   expect(named(report, 'PASS')).toContain(passes);
 });
 
+test.each([
+  ['side by side', { only: ['session/*'] }],
+  ['for a replay', { replay: replayFile('Reset', 'Hello') }],
+])('a server that holds a device is not started twice %s', async (_, options) => {
+  const holding = `mkdir "$0" || exit 1; trap 'sleep 0.1; rmdir "$0"' EXIT; trap exit TERM; "$@"`;
+  const command = ['sh', '-c', holding, join(scratch(), 'lock'), ...REFERENCE, '--echo'];
+  expect(troubles(await runSuite(arkSuite, { command, echo: true, identity: key, explore: 0, ...options }))).toEqual(
+    [],
+  );
+});
+
 test.each(['tcp://127.0.0.1:0', 'ws://127.0.0.1:0/v1/usb'])('judges a server at %s', async (address) => {
   const server = start([...REFERENCE, '--listen', address]);
   try {

@@ -99,6 +99,14 @@ async function clientTarget(options: Options): Promise<Pick<Target<Settings>, 'p
   return { parties: { tool: 'Ark', subject: 'host' }, plan: (setup) => planClient(setup, { ...options, listen: url }) };
 }
 
+function jobsFor({ client, command, control, deadlines }: Options): number | undefined {
+  if (client) return undefined;
+  // The command may be a bridge to one device, which two copies would share.
+  if (command && !control) return 1;
+  // A server's scripts keep a core busy, unless they wait.
+  return deadlines ? undefined : 2;
+}
+
 export async function prepare(options: Options): Promise<Target<Settings>> {
   const inside = Boolean(options.adapter || options.control);
   return {
@@ -109,8 +117,7 @@ export async function prepare(options: Options): Promise<Target<Settings>> {
       inside,
       deadlines: !!options.deadlines,
     },
-    // A server's scripts keep a core busy, and each further job is another process to start.
-    jobs: options.client || options.deadlines ? undefined : 2,
+    jobs: jobsFor(options),
     ...(await (options.client ? clientTarget(options) : serverTarget(options))),
   };
 }

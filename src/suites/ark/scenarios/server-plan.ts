@@ -49,7 +49,7 @@ class ServerRuns {
   constructor(setup: Scope, subject: ServerSubject) {
     this.reach = subject.adapter || subject.control ? 'inside' : subject.echo ? 'echo' : 'silent';
     this.#subject = subject;
-    this.#links = new LinkPool(() => openLink(setup, subject));
+    this.#links = new LinkPool(opener(setup, subject));
     this.#habits = { patience: new Patience(setup.timeoutMs), mute: false };
   }
 
@@ -94,10 +94,21 @@ class ServerRuns {
   }
 }
 
-async function openLink(setup: Scope, { command, connect, link }: ServerSubject): Promise<Link> {
-  if (link) return link();
-  if (command) return stdioLink(await launch(setup, { command }));
-  return /^tcp:/i.test(connect ?? '') ? connectTcp(setup, connect ?? '') : connectWebSocket(setup, connect ?? '');
+function opener(setup: Scope, { command, connect = '', link }: ServerSubject): () => Promise<Link> {
+  if (link) return async () => link();
+  if (!command) return () => (/^tcp:/i.test(connect) ? connectTcp : connectWebSocket)(setup, connect);
+  // A program must have let go of its device before the next one starts.
+  let stopped: Promise<unknown> | undefined;
+  return async () => {
+    await stopped;
+    const child = await launch(setup, { command });
+    const stdio = stdioLink(child);
+    const close = (): void => {
+      stdio.close();
+      stopped = child.stop();
+    };
+    return { ...stdio, close };
+  };
 }
 
 /** One short session shows whether the server answers at all, who it is, and whether it answers requests. */
