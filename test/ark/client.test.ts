@@ -89,6 +89,20 @@ describe.concurrent('other conforming clients', () => {
     expect(named(report, 'N/A')).toEqual(expect.arrayContaining(['sequence-enforced', 'signal-ends-session']));
   });
 
+  test('one that is slow to answer is not taken to have ended its session', async () => {
+    const slowly = (link) => ({
+      ...link,
+      async write(bytes) {
+        const isAnswer = bytes.length > 2 && bytes.length < 100;
+        if (isAnswer) await new Promise((resolve) => setTimeout(resolve, 1000));
+        await link.write(bytes);
+      },
+    });
+    const application = (link) => reference({ defect: 'client-signal-ignored' })(slowly(link));
+    const report = await judge(application, { echo: true, only: ['session/Signal'] });
+    expect(troubles(report)).toEqual(['signal-ends-session']);
+  });
+
   test('the deadline passes when it is kept, and fails when it is not', async () => {
     const options = { echo: true, deadlines: true, only: ['deadline/*'] };
     const [kept, missed] = await Promise.all([

@@ -78,7 +78,9 @@ export class ClientRun {
     this.#unproved = false;
     await this.#write(peer);
     if (probe) void peer.send(probe);
-    const kept = await (probe ? this.#awaitEnd(peer) : this.#awaitAnswer(peer, prediction.expects === 'ack'));
+    const kept = await (probe
+      ? this.#awaitEnd(peer, state === 'Established')
+      : this.#awaitAnswer(peer, prediction.expects === 'ack'));
     log(this.#scope, 'settled', null);
     return kept;
   }
@@ -111,22 +113,23 @@ export class ClientRun {
       return valid;
     }
     const timeoutMs = echo ? undefined : patience.forOptionalAnswer;
+    const began = performance.now();
     const answered = (await peer.next("the client's answer", undefined, { timeoutMs }))?.is === 'reply';
+    if (answered) patience.noteReply(performance.now() - began);
     this.seen.reply ||= answered;
     return answered;
   }
 
   /** A client shows that it has given up by connecting again or leaving. One that does neither sees the stream end. */
-  async #awaitEnd(peer: Peer<FromClient, Outgoing>): Promise<boolean> {
-    const wait = (): Promise<FromClient | undefined> =>
-      peer.next('a new HostHello or the end of the stream', undefined, {
-        timeoutMs: this.#access.patience.milliseconds,
-      });
-    let frame = await wait();
+  async #awaitEnd(peer: Peer<FromClient, Outgoing>, inSession: boolean): Promise<boolean> {
+    const { patience } = this.#access;
+    const wait = (timeoutMs: number): Promise<FromClient | undefined> =>
+      peer.next('a new HostHello or the end of the stream', undefined, { timeoutMs });
+    let frame = await wait(inSession ? patience.inSession : patience.milliseconds);
     if (frame) return frame.is === 'HostHello' && !frame.unreadable;
     if (!peer.end) {
       peer.halfClose();
-      frame = await wait();
+      frame = await wait(patience.milliseconds);
     }
     peer.close();
     this.#current = undefined;

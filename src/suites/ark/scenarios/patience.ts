@@ -4,6 +4,7 @@ const MOST_TIMEOUTS = 3;
 const LEAST_MS = 300;
 const OPTIONAL_ANSWER_MS = 2000;
 const MARGIN = 10;
+const REPLY_MARGIN = 3;
 
 /** How long to wait for a frame before trying to prove that it will not come. It follows the subject's own speed. */
 export class Patience {
@@ -12,6 +13,7 @@ export class Patience {
   readonly #mostMs: number;
   /** The quickest, since the slowest would include the subject's start and every stall of a busy machine. */
   #quickestMs = Number.POSITIVE_INFINITY;
+  #slowestReplyMs = 0;
 
   constructor(mostMs: number) {
     this.#mostMs = mostMs;
@@ -19,6 +21,11 @@ export class Patience {
 
   get milliseconds(): number {
     return Math.min(this.#mostMs, Math.max(LEAST_MS, MARGIN * this.#quickestMs));
+  }
+
+  /** An application may take far longer over a message than its transport does over a hello. */
+  get inSession(): number {
+    return Math.min(this.#mostMs, this.milliseconds + REPLY_MARGIN * this.#slowestReplyMs);
   }
 
   /** A subject that speaks only the transport never answers an envelope, and must not cost a whole timeout for it. */
@@ -30,6 +37,10 @@ export class Patience {
   account(scope: Scope): void {
     this.timeouts += scope.timeouts;
     if (this.timeouts >= MOST_TIMEOUTS) scope.abandon(`the subject let ${MOST_TIMEOUTS} waits time out`);
+  }
+
+  noteReply(tookMs: number): void {
+    this.#slowestReplyMs = Math.max(this.#slowestReplyMs, tookMs);
   }
 
   /** Times the answer to a hello, which is the most work that either side ever does. */
