@@ -43,6 +43,13 @@ describe('real subjects', () => {
     const report = await fossilWith({ serve: undefined, init: undefined }, { only: ['s5', 's7', 's8'] });
     expect(verdicts(report)).toMatchObject({ 'FOSSIL-S5': 'N/A', 'FOSSIL-S7': 'PASS', 'FOSSIL-S8': 'PASS' });
   });
+
+  test('a pushed check-in is found though it is dated before its parent', async () => {
+    const { commit } = (await loadPreset('fossil')).operations;
+    const backdated = [...commit.slice(0, -1), [...commit.at(-1), '--allow-older', '--date-override', '2020-01-01']];
+    const report = await fossilWith({ serve: undefined, init: undefined, commit: backdated }, { only: ['s7'] });
+    expect(verdicts(report)['FOSSIL-S7']).toBe('PASS');
+  });
 });
 
 describe('a pass is earned', () => {

@@ -20,6 +20,10 @@ const HISTORY = `SELECT json_group_array(json_object(
   'files', json((SELECT json_group_object(filename, f.uuid) FROM files_of_checkin(blob.uuid) f))
 )) FROM event JOIN blob ON blob.rid=objid WHERE type='ci'`;
 
+// Fossil's `tip` goes by time alone, and a check-in dated in whole seconds may seem older than its ancestors.
+const NEWEST_LEAF = `SELECT uuid FROM event JOIN blob ON blob.rid=objid
+  WHERE type='ci' AND objid NOT IN (SELECT pid FROM plink) ORDER BY mtime DESC LIMIT 1`;
+
 /** One repository of the real fossil. Its exit status proves nothing, so its words are recorded for the checks. */
 export class Oracle {
   readonly #program: string;
@@ -83,9 +87,10 @@ export class Oracle {
     await this.#run(['commit', '--hash', '--nosync', '--no-warnings', '-m', message], folder);
   }
 
-  /** A fresh checkout. The version `tip` is the newest check-in, which does not depend on tags being right. */
-  async open(version = 'tip'): Promise<{ folder: Folder; said: string }> {
+  /** A fresh checkout of a branch, or of the newest check-in, which does not depend on tags being right. */
+  async open(branch?: string): Promise<{ folder: Folder; said: string }> {
     const folder = this.#home.child('checkout');
+    const version = branch ?? ((await this.query(NEWEST_LEAF)) || 'tip');
     const said = await this.#run(['open', '--nosync', this.#repository, version], folder);
     return { folder, said: said.replace(/^(?:project-\w+|repository|local-root|config-db): .*\n/gm, '') };
   }
