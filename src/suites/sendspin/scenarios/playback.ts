@@ -195,7 +195,8 @@ async function controlStream(session: Session, scope: Scope): Promise<void> {
   });
 }
 
-async function hearMute(audition: Audition, commands: PlayerCommands): Promise<void> {
+/** Whether it came as far as the question about the muted player. */
+async function hearMute(audition: Audition, commands: PlayerCommands): Promise<boolean> {
   const { stream, format } = await audition.openStream();
   const { count, score } = audition.challenge();
   const play = async (): Promise<void> => {
@@ -205,10 +206,11 @@ async function hearMute(audition: Audition, commands: PlayerCommands): Promise<v
   };
   await play();
   if (!(await audition.ask(stream, 'control', 'plain playback', count, play)) || stream.client !== commands.client)
-    return;
-  if (!(await commands.set('mute', true))) return;
+    return false;
+  if (!(await commands.set('mute', true))) return false;
   await play();
   await audition.ask(stream, 'muted', 'audio while muted', 0, play);
+  return true;
 }
 
 async function command(session: Session, scope: Scope): Promise<void> {
@@ -243,8 +245,8 @@ async function command(session: Session, scope: Scope): Promise<void> {
       await second.set('volume', volume);
     }
     if (obeyed) await second.test('mute', muted);
-    scope.observe('sensed', { name: 'muted', answer: null });
-    if (obeyed && session.listening) await hearMute(audition, second);
+    const asked = obeyed && session.listening && (await hearMute(audition, second));
+    if (!asked) scope.observe('sensed', { name: 'muted', answer: null });
   }
   const third = await player();
   if (third.offers('set_output_delay')) await third.test('set_output_delay', third.otherDelay());
