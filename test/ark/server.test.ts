@@ -262,7 +262,7 @@ describe('the model', () => {
     [
       'a signal for each stray frame, and no read for a repeat of nothing',
       ['AckReplay', 'Ack', junk, 'Reset', 'Hello', 'ResetPair'],
-      { state: 'Idle', dropped: 2, fragments: 0, handshakes: 1, delivered: 0, replies: 0, reads: 6 },
+      { state: 'Idle', dropped: 2, fragments: 0, handshakes: 1, delivered: 0, replies: 0, reads: 5 },
     ],
     [
       'sends and probes as replies, and only requests as delivered',
