@@ -1,4 +1,6 @@
 import * as v from 'valibot';
+import { pointer } from '../data/json.ts';
+import { at } from '../suites/mcp/protocol/jsonrpc.ts';
 import { REPLAY_CONTRACTS } from './kernel/replay.ts';
 import { DEFAULT_LIMITS, type KernelLimits } from './kernel/state.ts';
 
@@ -19,14 +21,34 @@ function hasUnquotedPlaceholder(value: unknown): boolean {
   return (inner.length === 1 && inner[0] === null) || inner.some(hasUnquotedPlaceholder);
 }
 
-const probeArgument = v.pipe(
-  v.unknown(),
-  v.check((value) => !hasUnquotedPlaceholder(value), 'in quotes, as in "{key}"'),
+/** In the arguments of a probe, `{a.b}` stands for that argument of the original call. */
+export const PLACEHOLDER = /\{([\p{L}\p{N}_.-]+)\}/gu;
+/** The placeholders of other programs would reach the probe as text, with the same outcome. */
+const FOREIGN_PLACEHOLDER = /\$\{|\{\{[^"{}]*\}\}|^\$[a-z_][\w.]*$|^\{[^"{}:]*[ [$][^"{}:]*\}$/i;
+
+function hasText(value: unknown, pattern: RegExp): boolean {
+  if (typeof value === 'string') return value.search(pattern) >= 0;
+  return typeof value === 'object' && value !== null && Object.values(value).some((item) => hasText(item, pattern));
+}
+
+const probeArguments = v.pipe(
+  v.record(
+    v.string(),
+    v.pipe(
+      v.unknown(),
+      v.check((value) => !hasUnquotedPlaceholder(value), 'in quotes, as in "{key}"'),
+      v.check((value) => !hasText(value, FOREIGN_PLACEHOLDER), 'written as "{key}", "{order.key}" or "{orders.0}"'),
+    ),
+  ),
+  v.check(
+    (given) => Object.keys(given).length === 0 || hasText(given, PLACEHOLDER),
+    'tied to the call by one of its arguments, as in "{key}"',
+  ),
 );
 
 const probeShape = v.strictObject({
   tool: v.string(),
-  arguments: v.optional(v.record(v.string(), probeArgument)),
+  arguments: v.optional(probeArguments),
   completed: v.optional(answer, { completed: true }),
   safe: v.optional(answer, { completed: false }),
   timeout: v.optional(v.pipe(v.number(SECONDS), v.gtValue(0, SECONDS)), 5),
@@ -53,7 +75,8 @@ const toolShape = v.pipe(
 
 export type ToolSetting = v.InferOutput<typeof toolShape>;
 
-const configShape = v.strictObject({
+export const configShape = v.strictObject({
+  $schema: v.optional(v.string()),
   format: v.optional(v.literal(1)),
   tools: v.nullish(v.record(v.string(), toolShape), {}),
   limits: v.nullish(
@@ -85,8 +108,17 @@ export interface HostSettings extends HostConfig {
 
 export async function loadConfig(file: string | undefined): Promise<HostConfig> {
   if (file === undefined) return { tools: new Map(), limits: DEFAULT_LIMITS };
-  const { loadUserFile } = await import('../data/user-file.ts');
-  const { tools, limits } = await loadUserFile(file, v.nullish(configShape, {}));
-  const { frameMegabytes, ...counts } = limits;
-  return { tools: new Map(Object.entries(tools)), limits: { ...counts, frameBytes: frameMegabytes * MB } };
+  const config = await (await import('../data/user-file.ts')).openUserFile(file);
+  const { frameMegabytes, ...counts } = config.parse(v.nullish(configShape, {})).limits;
+  const tools = new Map<string, ToolSetting>();
+  // From the file itself, because a parsed record leaves out names such as `prototype`.
+  for (const [name, given] of Object.entries(at(config.value, 'tools') ?? {})) {
+    const path = `/tools${pointer(name)}`;
+    const tool = config.parse(toolShape, given, path);
+    if (tool.probe?.tool === name && !tool.probe.arguments) {
+      throw config.mistake(`${path}/probe/tool`, `This probe would call ${name} again. Name a tool that only looks.`);
+    }
+    tools.set(name, tool);
+  }
+  return { tools, limits: { ...counts, frameBytes: frameMegabytes * MB } };
 }

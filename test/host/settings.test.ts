@@ -1,10 +1,15 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { toJsonSchema } from '@valibot/to-json-schema';
+import { Ajv } from 'ajv';
+import { load as loadYaml } from 'js-yaml';
 import { expect, test } from 'vitest';
 import { SessionKernel } from '../../src/host/index.ts';
-import { loadConfig } from '../../src/host/settings.ts';
+import { configShape, loadConfig } from '../../src/host/settings.ts';
 import { prepareGeneration } from '../../src/host/supervisor/generation.ts';
 import { ROOT, scratch, wireproof } from '../support/command.ts';
+
+const [, sample] = /```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/host.md'), 'utf8'));
 
 function load(text) {
   const file = join(scratch(), 'host.yaml');
@@ -13,7 +18,6 @@ function load(text) {
 }
 
 test("the manual's configuration loads, also as Windows saves it, and an empty one gives the defaults", async () => {
-  const [, sample] = /```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/host.md'), 'utf8'));
   const config = await load(sample);
   expect([...config.tools.values()].map(({ replay }) => replay)).toEqual(['convergent', 'never', 'probe-required']);
   expect(await load(`\ufeff${sample.replaceAll('\n', '\r\n')}`)).toEqual(config);
@@ -27,6 +31,12 @@ test.each([
   ['tools: { a: { replay: never, probe: { tool: b } } }', 'probe-required, since it has a probe'],
   ['tools: { a: { probe: { tool: b, arguments: { id: {id} } } } }', 'arguments/id should be in quotes'],
   ['tools: { a: { probe: { tool: b, safe: {} } } }', 'at least one field'],
+  ...['$'.concat('{id}'), '{{ id }}', '{ id }', '$id', '{ids[0]}'].map((form) => [
+    `tools: { a: { probe: { tool: b, arguments: { id: "${form}", day: "{day}" } } } }`,
+    'arguments/id should be written as "{key}"',
+  ]),
+  ['tools: { a: { probe: { tool: b, arguments: { id: id } } } }', 'tied to the call'],
+  ['tools: { a: { probe: { tool: a } } }', 'would call a again'],
   ['limits: { pending: 0 }', 'a whole number from 1'],
 ])('the configuration "%s" is refused with its cause', async (text, words) => {
   await expect(load(text)).rejects.toThrow(words);
@@ -41,6 +51,18 @@ test.each([
     stdout: '',
     stderr: expect.stringContaining(message),
   });
+});
+
+test('a tool may have any name', async () => {
+  expect([...(await load('tools: { prototype: never, a/b: never }')).tools.keys()]).toEqual(['prototype', 'a/b']);
+});
+
+test('the JSON Schema is current, and agrees with the manual (`vitest -u` rewrites it)', async () => {
+  const made = toJsonSchema(configShape, { typeMode: 'input', ignoreActions: ['check'] });
+  const schema = { title: 'wireproof host configuration', ...made };
+  await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot(join(ROOT, 'schemas/host-config.json'));
+  const valid = new Ajv().compile(schema);
+  expect([sample, 'tools: { a: nevr }'].map((text) => valid(loadYaml(text)))).toEqual([true, false]);
 });
 
 test('a new host refuses a damaged handover before it touches the pipes', async () => {

@@ -2,7 +2,7 @@ import { within } from '../../run/deadline.ts';
 import { at, isObject, type JsonObject } from '../../suites/mcp/protocol/jsonrpc.ts';
 import type { Worker } from '../io/worker.ts';
 import type { RequestFrame } from '../kernel/frame.ts';
-import type { Probe } from '../settings.ts';
+import { PLACEHOLDER, type Probe } from '../settings.ts';
 import { modernMeta } from './replies.ts';
 
 export type Finding =
@@ -23,12 +23,17 @@ function fillIn(template: unknown, original: unknown, problems: string[]): unkno
   if (typeof template !== 'string') return template;
   const argument = (name: string): unknown => {
     const value = at(original, ...name.split('.'));
-    if (value === undefined) problems.push(`needs the argument ${name}, which the call lacks`);
+    if (value === undefined || value === null) problems.push(`needs the argument ${name}, which the call lacks`);
     else if (holdsInexactNumber(value)) problems.push(INEXACT);
     return value;
   };
-  const whole = /^\{([\w.-]+)\}$/.exec(template)?.[1];
-  return whole ? argument(whole) : template.replace(/\{([\w.-]+)\}/g, (_, name: string) => String(argument(name)));
+  if (template.match(PLACEHOLDER)?.[0] === template) return argument(template.slice(1, -1));
+  return template.replace(PLACEHOLDER, (_, name: string) => {
+    const value = argument(name);
+    if (typeof value !== 'object') return String(value);
+    problems.push(`cannot put the argument ${name} into a text`);
+    return '';
+  });
 }
 
 function holdsInexactNumber(value: unknown): boolean {
