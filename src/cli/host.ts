@@ -1,10 +1,11 @@
 import { wholeNumber } from '../data/text.ts';
 import { UsageError } from '../errors.ts';
-import { loadConfig } from '../host/settings.ts';
+import { type HostSettings, loadConfig } from '../host/settings.ts';
 import { runHost } from '../host/supervisor/succession.ts';
 import type { Flag } from '../run/suite.ts';
 import { parseWords, seconds } from './flags.ts';
 
+const LAST_OUTPUT_MS = 1000;
 const DEFAULTS = { startTimeout: 60, drainTimeout: 30, recordLimit: 100 };
 
 interface Options extends Partial<typeof DEFAULTS> {
@@ -44,7 +45,7 @@ const FLAGS: Record<string, Flag[]> = {
   ],
 };
 
-export default function host(words: string[], command: string[]): Promise<number> {
+export default async function host(words: string[], command: string[]): Promise<number> {
   const usage = '[flags] -- COMMAND...';
   const description =
     "Stands in for a stdio MCP server, and keeps the client's session alive across its crashes and reloads.";
@@ -56,7 +57,7 @@ export default function host(words: string[], command: string[]): Promise<number
     throw new UsageError(`Give the server's command after --, as in: wireproof host -- node server.js`);
   }
   const options = { ...DEFAULTS, ...parsed.options };
-  return runHost(async () => ({
+  const loadSettings = async (): Promise<HostSettings> => ({
     ...(await loadConfig(options.config)),
     command,
     watch: options.watch ?? [],
@@ -65,5 +66,13 @@ export default function host(words: string[], command: string[]): Promise<number
     startTimeoutMs: options.startTimeout * 1000,
     drainTimeoutMs: options.drainTimeout * 1000,
     record: options.record === undefined ? undefined : { folder: options.record, bytes: options.recordLimit * 2 ** 20 },
-  }));
+  });
+  let code = 2;
+  try {
+    code = await runHost(loadSettings);
+    return code;
+  } finally {
+    // Some clients never read stderr, and what waits there must not keep this process alive.
+    setTimeout(() => process.exit(code), LAST_OUTPUT_MS);
+  }
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { isAlive, until } from '../support/command.ts';
-import { Hosted } from './support/hosted.ts';
+import { Hosted, WORKER } from './support/hosted.ts';
 
 const read = (id) =>
   `{"jsonrpc":"2.0", "id":${id},"method":"tools/call","params":{"name":"read","arguments":{"n":1.0}}}`;
@@ -135,4 +135,29 @@ test.each([
   end(host);
   await host.exited;
   await until(() => !group.some(isAlive));
+});
+
+test('a batch right behind initialize is served, and on one line when the server ends its own with CRLF', async () => {
+  const host = new Hosted({ setup: { crlf: true } });
+  host.initialize('2025-03-26');
+  host.notify('notifications/initialized');
+  host.write(`[${read(2).trim()},${read(3).trim()}]\n`);
+  await host.leave();
+  expect(host.messages[1]).toMatchObject([{ result: {} }, { result: {} }]);
+});
+
+test('a server behind a wrapper gets its time after SIGTERM', async () => {
+  const command = ['sh', '-c', '"$0" "$1" .; true', process.execPath, WORKER];
+  const host = await Hosted.legacy({ setup: { savesAtSigterm: true }, command });
+  host.process.kill();
+  await host.exited;
+  expect(host.effects()).toEqual(['saved']);
+});
+
+test('the host ends although nobody reads its stderr', async () => {
+  const host = await Hosted.legacy();
+  host.process.stderr.pause();
+  await host.call('read', { complain: 2_000_000 });
+  host.process.stdin.end();
+  expect(await until(() => host.process.exitCode === 0)).toBe(true);
 });

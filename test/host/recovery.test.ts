@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { until } from '../support/command.ts';
-import { Hosted } from './support/hosted.ts';
+import { Hosted, MODERN } from './support/hosted.ts';
 
 test('after a crash the session is restored first, then safe calls are replayed in order, and no others', async () => {
   const host = await Hosted.legacy({
@@ -31,7 +31,7 @@ test('after a crash the session is restored first, then safe calls are replayed 
     { method: 'resources/subscribe', params: { uri: 'a:kept' } },
     { method: 'tools/list' },
   ]);
-  expect(host.messages.filter(({ id }) => id === 1 || typeof id === 'string')).toEqual([host.opening]);
+  expect(host.messages.filter(({ id }) => id === 1 || id > 1000)).toEqual([host.opening]);
   expect(host.messages.filter(({ method }) => method)).toMatchObject([
     { method: 'notifications/resources/updated', params: { uri: 'a:kept' } },
   ]);
@@ -102,6 +102,15 @@ describe('a probe', () => {
     expect(host.effects()).toEqual(['a', 'b', 'c']);
   });
 
+  test('fails alone when the arguments are nested too deeply to walk', async () => {
+    const host = await Hosted.legacy({ config });
+    const key = `${'['.repeat(50_000)}${']'.repeat(50_000)}`;
+    const params = `{"name":"write","arguments":{"key":${key}}}`;
+    host.write(`{"jsonrpc":"2.0","id":"deep","method":"tools/call","params":${params}}\n`);
+    expect((await host.response('deep')).error.message).toContain('its probe failed');
+    expect(await host.worker()).toBeGreaterThan(0);
+  });
+
   test('is given arguments made from those of the call, and is not sent when it cannot be', async () => {
     const probe = {
       tool: 'check',
@@ -118,6 +127,8 @@ describe('a probe', () => {
     expect(await outcome({ id: 7 })).toContain('did run: do not repeat it');
     expect(host.receivedBy(await host.worker()).join()).toContain('{"id":7,"label":["order 7"]}');
     expect(await outcome({})).toContain('needs the argument order.id');
+    expect(await outcome({ id: null })).toContain('needs the argument order.id');
+    expect(await outcome({ id: { n: 7 } })).toContain('cannot put the argument order.id into a text');
     expect(await outcome({ id: 2 ** 60 })).toContain('above 2^53');
   });
 
@@ -182,4 +193,58 @@ test('a worker that closes its stdout and lives on is replaced', async () => {
   const host = await Hosted.legacy();
   expect((await host.call('write', { closeStdout: true })).error.message).toContain('closed its stdout');
   expect(await host.worker()).toBeGreaterThan(0);
+});
+
+test('a tool is not replayed when the client was last told that it writes, though no notice said so', async () => {
+  const host = await Hosted.legacy({
+    setup: { tools: [{ name: 'twin' }, { name: 'twin', annotations: { readOnlyHint: true } }] },
+  });
+  await host.call('read', { list: [{ name: 'put' }] });
+  await host.request('tools/list');
+  for (const name of ['put', 'twin'])
+    expect((await host.call(name, { key: name, once: 'die-after' })).error.code).toBe(-32094);
+  expect(host.effects()).toEqual(['put', 'twin']);
+});
+
+test('progress that repeats a value passes while nothing is replayed', async () => {
+  const host = await Hosted.legacy();
+  await host.request('tools/call', { name: 'read', arguments: { progress: [0, 0, 1] }, _meta: { progressToken: 1 } });
+  expect(host.notices('notifications/progress').map(({ params }) => params.progress)).toEqual([0, 0, 1]);
+});
+
+test.each(['integerIds', 'quotesIds'])("a server with %s understands the host's own requests", async (quirk) => {
+  const host = await Hosted.legacy({ setup: { [quirk]: true } });
+  expect((await host.call('read', { key: 'k', once: 'die-after' })).result).toBeDefined();
+});
+
+test('a server that asks for the roots as it starts has them before it gets a call', async () => {
+  const host = await Hosted.legacy({ setup: { roots: true } });
+  const answer = async (turn, uri) => {
+    const { id } = await until(() => host.notices('roots/list')[turn]);
+    host.send({ id, result: { roots: [{ uri }] } });
+  };
+  await answer(0, 'file:///a');
+  const call = host.call('read', { key: 'k', once: 'die-before', roots: true });
+  await until(() => host.receivedBy(host.lastStarted()).join().includes('"ping"'));
+  await answer(1, 'file:///b');
+  expect((await call).result.content[0].text).toBe('file:///b');
+});
+
+test('a successor that waits for its turn is told when the roots change', async () => {
+  const host = await Hosted.legacy();
+  const old = await host.worker();
+  host.setUp({ listsAfter: 'listed' });
+  const reloaded = host.reload();
+  await until(() => host.lastStarted() !== old && host.receivedBy(host.lastStarted()).join().includes('tools/list'));
+  host.notify('notifications/roots/list_changed');
+  await until(() => host.receivedBy(old).join().includes('roots/list_changed'));
+  host.writeFile('listed');
+  await reloaded;
+  expect(host.receivedBy(await host.worker()).join()).toContain('roots/list_changed');
+});
+
+test('a line of log from a server that then hangs does not stop the start timeout', async () => {
+  const options = { flags: ['--start-timeout', '0.5'], setup: { greets: true, mute: true } };
+  const answers = [new Hosted(options).initialize(), new Hosted(options).request('resources/read', { _meta: MODERN })];
+  for (const { error } of await Promise.all(answers)) expect(error.message).toContain('did not answer within 0.5 s');
 });

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { describeSize } from '../../limits.ts';
 import type { Ends } from '../../link/lines.ts';
@@ -28,6 +28,7 @@ export interface WorkerListener {
   fromWorker(worker: Worker, frame: Frame): void;
   /** The worker answered a request with a line that cannot be forwarded. */
   unusableResponse(worker: Worker, id: RequestId, problem: string): void;
+  isTaken(id: RequestId): boolean;
   settled(): void;
 }
 
@@ -42,6 +43,10 @@ const EXIT_AFTER_STDOUT_MS = 500;
 const SIGTERM_GRACE_MS = 1000;
 const END_OF_LONG_LINE_MS = 10_000;
 const REMEMBERED_FOR_ECHO = 32;
+/** Far above what a client counts to. They are numbers because hand-written servers often take no other ids. */
+const PRIVATE_IDS = [2 ** 30, 2 ** 31] as const;
+/** Notices that only a request can bring about. A line of log does not show that a server reads its input. */
+const REACTIONS = ['notifications/progress', 'notifications/subscriptions/acknowledged'];
 
 /** One run of the server's command. */
 export class Worker implements LineListener {
@@ -49,18 +54,18 @@ export class Worker implements LineListener {
   readonly ended: Promise<Loss>;
   readonly startedAt = performance.now();
   alive = true;
-  /** Whether it has written any message. */
+  /** Whether it has reacted to any request. */
   spoke = false;
   /** Whether it was ended for saying nothing. */
   timedOut = false;
   /** Whether the host asked it to end. */
   stopping = false;
+  askedForRoots = false;
   readonly #child: Subprocess;
   readonly #options: WorkerOptions;
-  readonly #privateIds = `wireproof-${randomUUID().slice(0, 8)}`;
   readonly #asked = new Map<RequestId, (response: ResponseFrame | undefined) => void>();
   readonly #mayEcho: string[] = [];
-  #questions = 0;
+  #terminated = false;
   #cause: string | undefined;
   #cancelSilence: (() => void) | undefined;
   #cancelOverflow: (() => void) | undefined;
@@ -91,8 +96,9 @@ export class Worker implements LineListener {
 
   /** A request of the host's own, whose response the client never sees. Undefined when the worker ends first. */
   ask(method: string, params?: JsonObject): Promise<ResponseFrame | undefined> {
-    const id = `${this.#privateIds}-${++this.#questions}`;
-    return this.askExactly({ id: JSON.stringify(id), text: JSON.stringify(request(id, method, params)) });
+    const id = randomInt(...PRIVATE_IDS);
+    if (this.#asked.has(`${id}`) || this.#options.listener.isTaken(`${id}`)) return this.ask(method, params);
+    return this.askExactly({ id: `${id}`, text: JSON.stringify(request(id, method, params)) });
   }
 
   askExactly({ id, text }: { id: RequestId; text: string }): Promise<ResponseFrame | undefined> {
@@ -130,7 +136,10 @@ export class Worker implements LineListener {
     this.pipe.flush();
     this.#child.stdin.end();
     this.pipe.reading(true);
-    if (!(await within(this.ended, patienceMs))) this.#child.signal('SIGTERM');
+    if (!(await within(this.ended, patienceMs))) {
+      this.#terminated = true;
+      this.#child.signal('SIGTERM');
+    }
     if (!(await within(this.ended, SIGTERM_GRACE_MS))) this.#child.signal('SIGKILL');
     return this.ended;
   }
@@ -169,16 +178,20 @@ export class Worker implements LineListener {
   }
 
   #deliver(frame: Frame): void {
-    if (!this.spoke) this.#cancelSilence?.();
-    this.spoke = true;
+    if (!this.spoke && (frame.kind === 'response' || REACTIONS.includes(frame.method))) {
+      this.spoke = true;
+      this.#cancelSilence?.();
+    }
     if (this.#asked.size > 0 && frame.kind === 'response' && this.#answer(frame.id, frame)) return;
     this.#options.listener.fromWorker(this, frame);
   }
 
   #answer(id: RequestId | undefined, response: ResponseFrame | undefined): boolean {
     if (id === undefined) return false;
-    this.#asked.get(id)?.(response);
-    return this.#asked.delete(id);
+    // Some servers turn every id into a string.
+    const own = this.#asked.has(id) || this.#options.listener.isTaken(id) ? id : id.replaceAll('"', '');
+    this.#asked.get(own)?.(response);
+    return this.#asked.delete(own);
   }
 
   #salvage(invalid: InvalidFrame): void {
@@ -221,8 +234,11 @@ export class Worker implements LineListener {
   }
 
   async #end(): Promise<Loss> {
+    const outputEnded = new Promise((resolve) => this.#child.stdout.once('close', resolve));
     await this.#child.leaderExited;
     this.alive = false;
+    // A wrapper such as npx or a shell ends at SIGTERM at once, while the server behind it still saves its state.
+    if (this.#terminated) await within(outputEnded, SIGTERM_GRACE_MS);
     // Nothing of this worker may still be acting when its requests are probed or replayed.
     this.#child.signal('SIGKILL');
     this.pipe.reading(true);

@@ -18,6 +18,7 @@ export const savedAgreement = v.strictObject({
   meta: v.optional(fields),
   logLevel: v.optional(v.string()),
   uris: v.array(v.string()),
+  usesRoots: v.optional(v.boolean()),
 });
 
 type SavedAgreement = v.InferOutput<typeof savedAgreement>;
@@ -31,6 +32,10 @@ export class Agreement {
   meta: JsonObject | undefined;
   logLevel: string | undefined;
   readonly uris: Set<string>;
+  /** Whether a worker has asked for the client's roots. */
+  usesRoots: boolean;
+  /** How many changes of the roots the workers in charge were told of. */
+  rootChanges = 0;
 
   constructor(saved?: SavedAgreement) {
     this.revision = saved?.revision;
@@ -38,11 +43,12 @@ export class Agreement {
     this.meta = saved?.meta;
     this.logLevel = saved?.logLevel;
     this.uris = new Set(saved?.uris);
+    this.usesRoots = saved?.usesRoots ?? false;
   }
 
   save(): SavedAgreement {
-    const { revision, capabilities, meta, logLevel } = this;
-    return { revision, capabilities, meta, logLevel, uris: [...this.uris] };
+    const { revision, capabilities, meta, logLevel, usesRoots } = this;
+    return { revision, capabilities, meta, logLevel, usesRoots, uris: [...this.uris] };
   }
 
   /** A modern client need not ask for the capabilities, and then anything may be on offer. */

@@ -41,6 +41,17 @@ function factsOf(tool: unknown): ToolFacts {
   return { contract: convergent ? 'convergent' : 'never', hasOutputSchema: at(tool, 'outputSchema') !== undefined };
 }
 
+function itemsOf(list: List, page: JsonObject | undefined): unknown[] {
+  const items = page?.[LISTS[list].field];
+  return Array.isArray(items) ? items : [];
+}
+
+/** Of two tools with one name, either may be the one that runs. */
+function addTool(tools: Map<unknown, ToolFacts>, tool: unknown): void {
+  const name = at(tool, 'name');
+  if (tools.get(name)?.contract !== 'never') tools.set(name, factsOf(tool));
+}
+
 /** One worker's lists, each read in private when it is first needed. */
 export class Catalogue {
   readonly #entries = new Map<List, Entry>();
@@ -57,7 +68,8 @@ export class Catalogue {
     if (known) return known.digest;
     const entry: Entry = { digest: Promise.resolve(undefined) };
     this.#entries.set(list, entry);
-    entry.digest = within(this.#read(list, entry, meta), LIST_TIMEOUT_MS);
+    // An item may be nested too deeply to be written out for its digest.
+    entry.digest = within(this.#read(list, entry, meta), LIST_TIMEOUT_MS).catch(() => undefined);
     if (list === 'tools/list') {
       void within(entry.digest, CALLS_WAIT_MS).then(() => {
         // Even a list that went stale on its way lets calls go, or a server that keeps changing it would block them.
@@ -77,6 +89,13 @@ export class Catalogue {
     return !this.#entries.has('tools/list');
   }
 
+  /** A server may change its tools with no notice, or with nobody listening. What the client was last told holds. */
+  clientWasTold(page: JsonObject | undefined): void {
+    const told = new Map<unknown, ToolFacts>();
+    for (const tool of itemsOf('tools/list', page)) addTool(told, tool);
+    for (const [name, facts] of told) this.tools?.set(name, facts);
+  }
+
   forget(feature: Feature): void {
     for (const list of ALL_LISTS) if (FEATURE_OF_LIST[list] === feature) this.#entries.delete(list);
     if (feature === 'tools') this.tools = undefined;
@@ -94,10 +113,9 @@ export class Catalogue {
         entry.refusedIn = meta?.[META.protocolVersion] ?? 'legacy';
         return `error ${response.error.code}`;
       }
-      const items = response.result?.[LISTS[list].field];
-      for (const item of Array.isArray(items) ? items : []) {
+      for (const item of itemsOf(list, response.result)) {
         digests.push(createHash('sha256').update(JSON.stringify(item)).digest('base64'));
-        if (list === 'tools/list') tools.set(at(item, 'name'), factsOf(item));
+        if (list === 'tools/list') addTool(tools, item);
       }
       cursor = response.result?.nextCursor;
       if (typeof cursor === 'string') continue;

@@ -57,7 +57,8 @@ export class Client implements LineListener {
     }
     this.#batches.delete(id);
     batch.open.delete(id);
-    if (text) batch.replies.push(text);
+    // The carriage return of a CRLF would end up inside the line, where many readers break it.
+    if (text) batch.replies.push(text.trim());
     this.#finish(batch);
   }
 

@@ -65,6 +65,9 @@ export class Dispatcher {
     const contract = incumbent && this.#clearance(incumbent, frame);
     try {
       if (contract) this.#send(incumbent, frame, contract);
+      // A client that pings to see whether the server lives would drop the session during a long drain.
+      else if (this.paused && frame.kind === 'request' && frame.method === 'ping' && kernel.phase === 'live')
+        this.session.client.reply(frame.id, resultText(frame.id, {}));
       else if (kernel.backlogLength + frame.text.length > HELD_CHARACTERS) throw new Rejection('queue-overflow');
       else kernel.queueClientFrame(frame);
     } catch (error) {
@@ -139,6 +142,7 @@ export class Dispatcher {
     kernel.takeNextDispatch();
     if (replay) {
       this.quarantine.replayed(replay);
+      this.session.progress.replay(replay.frame);
       this.#write(incumbent, frame);
       return true;
     }
@@ -179,9 +183,12 @@ export class Dispatcher {
       kernel.observeClientFrame(frame);
       // Some servers refuse to list their tools, or list fewer, until the handshake is over.
       if (isInitialized(frame)) incumbent.catalogue.forget('tools');
+      else if (frame.kind === 'notification' && frame.method === 'notifications/roots/list_changed')
+        this.session.agreement.rootChanges++;
     } else if (frame.method === 'subscriptions/listen') {
       if (streams.size >= kernel.limits.pending) throw new Rejection('pending-capacity-exhausted');
       streams.open(incumbent.worker, frame);
+      incumbent.worker.expectFirstWord();
       return;
     } else {
       if (kernel.pendingLength + frame.text.length > HELD_CHARACTERS) throw new Rejection('pending-capacity-exhausted');
@@ -198,9 +205,8 @@ export class Dispatcher {
     if (method === 'ping') worker.sendAmbiguous(frame.text);
     else worker.pipe.send(frame.text);
     if (frame.kind !== 'request' || method === 'tools/call') return;
-    if (method === 'initialize' || method === 'server/discover') worker.expectFirstWord();
-    else if (Object.hasOwn(FEATURE_OF_LIST, method))
-      this.session.lists.track(catalogue, method as List, modernMeta(frame));
+    if (CONVERGENT_METHODS.has(method)) worker.expectFirstWord();
+    if (Object.hasOwn(FEATURE_OF_LIST, method)) this.session.lists.track(catalogue, method as List, modernMeta(frame));
   }
 
   #rejected(frame: Frame, error: unknown): void {
@@ -234,7 +240,11 @@ export class Dispatcher {
     if (!this.#contractOf(incumbent, request.frame, probe.tool)) return false;
     this.#probes.set(request, { worker, attempts });
     incumbent.advanced = true;
-    void runProbe(worker, probe, request.frame).then((finding) => {
+    // The call's arguments or the answer may be nested too deeply to walk.
+    const probed = runProbe(worker, probe, request.frame).catch(
+      (): Finding => ({ verdict: undefined, problem: 'failed' }),
+    );
+    void probed.then((finding) => {
       // Evidence from a worker that has gone is void, and the request may have been cancelled meanwhile.
       if (!worker.alive || request.scheduled !== 'hold-for-probe') return;
       this.#probes.delete(request);

@@ -11,11 +11,13 @@ function tokenOf(request: RequestFrame): string | undefined {
   return request.params?._meta ? idAt(request.text, request, 'params', '_meta', 'progressToken') : undefined;
 }
 
-/** A replay reports its progress from the start again, but the client must only ever see it rise. */
+/** A replay reports its progress from the start again, but the client must not see it fall back. */
 export class Progress {
   readonly #highest: Map<string, number | null>;
   /** A request that became a task keeps its token after its response. */
   readonly #ofTasks = new Set<string>();
+  /** Only these are held to rising values. Some servers repeat a value to keep the client's timeout away. */
+  readonly #replayed = new Set<string>();
 
   constructor(saved?: SavedProgress) {
     this.#highest = new Map(saved);
@@ -32,9 +34,15 @@ export class Progress {
     this.#ofTasks.delete(token);
   }
 
+  replay(request: RequestFrame): void {
+    const token = tokenOf(request);
+    if (token !== undefined) this.#replayed.add(token);
+  }
+
   end(request: RequestFrame, response?: ResponseFrame): void {
     const token = this.#highest.size > 0 ? tokenOf(request) : undefined;
     if (token === undefined) return;
+    this.#replayed.delete(token);
     if (!request.params?.task || !response?.result?.task) this.#highest.delete(token);
     else if (this.#ofTasks.add(token).size > REMEMBERED_TASKS) {
       const [oldest = ''] = this.#ofTasks;
@@ -47,7 +55,8 @@ export class Progress {
     const token = idAt(notice.text, notice, 'params', 'progressToken') ?? '';
     const highest = this.#highest.get(token);
     const value = notice.params?.progress;
-    if (highest === undefined || typeof value !== 'number' || (highest !== null && value <= highest)) return false;
+    if (highest === undefined || typeof value !== 'number') return false;
+    if (highest !== null && value <= highest) return !this.#replayed.has(token);
     this.#highest.set(token, value);
     return true;
   }

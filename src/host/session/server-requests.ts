@@ -8,6 +8,7 @@ import { errorText } from './replies.ts';
 interface Route {
   worker: Worker;
   id: RequestId;
+  onClose?: () => void;
 }
 
 /** Requests from workers to the client. They travel under the host's ids, since each worker numbers its own afresh. */
@@ -40,6 +41,12 @@ export class ServerRequests {
     route?.worker.sendAmbiguous(replaceAt(text, ['id'], route.id));
   }
 
+  /** Resolves when the requests that this worker has open now are over. */
+  async closed(worker: Worker): Promise<void> {
+    const routes = [...this.#routes.values()].filter((route) => route.worker === worker);
+    await Promise.all(routes.map((route) => new Promise<void>((resolve) => (route.onClose = resolve))));
+  }
+
   cancel(worker: Worker, id: RequestId, notice: string): void {
     const publicId = this.#publicIds.get(worker)?.get(id);
     if (publicId && this.#close(publicId)) this.client.send(replaceAt(notice, ['params', 'requestId'], publicId));
@@ -58,6 +65,7 @@ export class ServerRequests {
     const route = this.#routes.get(publicId);
     this.#routes.delete(publicId);
     if (route) this.#publicIds.get(route.worker)?.delete(route.id);
+    route?.onClose?.();
     return route;
   }
 }

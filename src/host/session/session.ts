@@ -9,8 +9,10 @@ import { replaceAt } from '../json-text.ts';
 import {
   type Frame,
   idAt,
+  isInitialize,
   type NotificationFrame,
   parseFrame,
+  type RequestFrame,
   type RequestId,
   type ResponseFrame,
 } from '../kernel/frame.ts';
@@ -60,9 +62,9 @@ export class Session implements SessionParts, ClientListener, WorkerListener {
   readonly streams: Streams;
   readonly progress: Progress;
   readonly lists: ListChanges;
+  readonly serverRequests: ServerRequests;
   readonly dispatcher = new Dispatcher(this);
   incumbent: Incumbent | undefined;
-  readonly #serverRequests: ServerRequests;
   readonly #backPressure: BackPressure;
   readonly #catalogues = new WeakMap<Worker, Catalogue>();
   readonly #cancelled = new Set<RequestId>();
@@ -79,7 +81,7 @@ export class Session implements SessionParts, ClientListener, WorkerListener {
     this.streams = new Streams(this.client, this.agreement, saved?.streams);
     this.progress = new Progress(saved?.progress);
     this.lists = new ListChanges(this.agreement, (feature) => this.#announce(feature), saved?.lists);
-    this.#serverRequests = new ServerRequests(this.client.pipe, settings.limits.pending, saved?.serverRequests);
+    this.serverRequests = new ServerRequests(this.client.pipe, settings.limits.pending, saved?.serverRequests);
     this.#backPressure = new BackPressure(kernel, this.client.pipe);
     if (saved) this.client.restore(saved.client);
   }
@@ -95,12 +97,16 @@ export class Session implements SessionParts, ClientListener, WorkerListener {
       streams: this.streams.save(),
       progress: this.progress.save(),
       lists: this.lists.save(),
-      serverRequests: this.#serverRequests.issued,
+      serverRequests: this.serverRequests.issued,
     };
   }
 
+  /** A script writes on without waiting for the server's answer, in the revision that it asked for. */
   get revision(): string | undefined {
-    return this.agreement.revision;
+    const next = this.kernel.peekNextDispatch();
+    const opening = this.kernel.handshake?.initialize ?? (next.kind === 'client' ? next.frame : undefined);
+    const asked = opening && isInitialize(opening) ? opening.params?.protocolVersion : undefined;
+    return this.agreement.revision ?? (typeof asked === 'string' ? asked : undefined);
   }
 
   isTaken(id: RequestId): boolean {
@@ -126,7 +132,7 @@ export class Session implements SessionParts, ClientListener, WorkerListener {
 
   /** Parts with a worker, in charge or not. Whatever it still writes is dropped. */
   release(worker: Worker, loss: Loss, planned: boolean): void {
-    this.#serverRequests.cancelAll(worker);
+    this.serverRequests.cancelAll(worker);
     if (worker !== this.incumbent?.worker) return;
     this.incumbent = undefined;
     worker.pipe.reading(true);
@@ -146,20 +152,22 @@ export class Session implements SessionParts, ClientListener, WorkerListener {
   /** Answers, cancellations and progress pass the queue, because what is in flight may be waiting for them. */
   fromClient(frame: Frame): void {
     if (frame.kind === 'request') this.dispatcher.admit(frame);
-    else if (frame.kind === 'response') this.#serverRequests.answer(frame.id ?? '', frame.text);
+    else if (frame.kind === 'response') this.serverRequests.answer(frame.id ?? '', frame.text);
     else if (frame.method === 'notifications/cancelled') this.#cancel(frame);
     else if (frame.method === 'notifications/progress') this.incumbent?.worker.sendAmbiguous(frame.text);
     else this.dispatcher.admit(frame);
   }
 
   unusableAnswer(id: RequestId, problem: string): void {
-    this.#serverRequests.answer(id, errorText(id, ErrorCode.internal, `The client's answer is unusable: ${problem}.`));
+    this.serverRequests.answer(id, errorText(id, ErrorCode.internal, `The client's answer is unusable: ${problem}.`));
   }
 
   fromWorker(worker: Worker, frame: Frame): void {
     if (frame.kind === 'notification') this.#notice(worker, frame);
     else if (frame.kind === 'request') {
-      if (worker.alive || worker === this.incumbent?.worker) this.#serverRequests.open(worker, frame);
+      worker.askedForRoots ||= frame.method === 'roots/list';
+      this.agreement.usesRoots ||= worker.askedForRoots;
+      if (worker.alive || worker === this.incumbent?.worker) this.serverRequests.open(worker, frame);
     } else if (worker === this.incumbent?.worker) this.#respond(this.incumbent, frame);
   }
 
@@ -190,9 +198,15 @@ export class Session implements SessionParts, ClientListener, WorkerListener {
       incumbent.answered = true;
       this.dispatcher.quarantine.ended(request, true);
       this.progress.end(request.frame, response);
-      this.client.reply(id, this.agreement.accept(request.frame, response));
+      const routine = request.frame.method === 'tools/call' && this.agreement.revision !== undefined;
+      this.client.reply(id, routine ? response.text : this.#accept(incumbent, request.frame, response));
     } else if (this.streams.has(id)) this.streams.end(id, response);
     else if (!this.#cancelled.delete(id)) this.#repair(incumbent, id, response);
+  }
+
+  #accept({ catalogue }: Incumbent, request: RequestFrame, response: ResponseFrame): string {
+    if (request.method === 'tools/list') catalogue.clientWasTold(response.result);
+    return this.agreement.accept(request, response);
   }
 
   #repair(incumbent: Incumbent, id: RequestId, response: ResponseFrame): void {
@@ -215,7 +229,7 @@ export class Session implements SessionParts, ClientListener, WorkerListener {
     if (notice.method === 'notifications/cancelled') {
       const id = idAt(notice.text, notice, 'params', 'requestId') ?? '';
       if (inCharge && this.streams.has(id)) this.streams.end(id, { text: notice.text, error: undefined });
-      else this.#serverRequests.cancel(worker, id, notice.text);
+      else this.serverRequests.cancel(worker, id, notice.text);
     } else if (inCharge && !this.streams.notice(notice)) {
       if (notice.method !== 'notifications/progress' || this.progress.admits(notice))
         this.client.pipe.send(notice.text);

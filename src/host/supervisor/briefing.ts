@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { clip, show } from '../../data/text.ts';
 import { afterPendingInput, within } from '../../run/deadline.ts';
-import { at, type JsonObject } from '../../suites/mcp/protocol/jsonrpc.ts';
+import { at, type JsonObject, notification } from '../../suites/mcp/protocol/jsonrpc.ts';
 import { log } from '../io/log.ts';
 import type { Worker } from '../io/worker.ts';
 import type { ResponseFrame } from '../kernel/frame.ts';
@@ -8,6 +9,8 @@ import { FEATURES } from '../session/agreement.ts';
 import type { Session } from '../session/session.ts';
 
 const RESTORE_TIMEOUT_MS = 5000;
+/** No message tells that a server has applied its roots, and it may look them up on disk first. */
+const APPLY_ROOTS_MS = 100;
 
 /**
  * Brings one new worker, in private, to where the session stands. The session moves on while a successor waits for
@@ -17,6 +20,7 @@ export class Briefing {
   #opened: 'legacy' | 'modern' | undefined;
   #initialized = false;
   #logLevel: string | undefined;
+  #rootChanges: number | undefined;
   readonly #uris = new Set<string>();
 
   /** `hasAlternative` holds a successor to all that the client was promised. After a crash, less is better than none. */
@@ -76,12 +80,28 @@ export class Briefing {
     this.#initialized = Boolean(initialized);
     if (agreement.logLevel !== this.#logLevel) yield this.#tell('logging/setLevel', { level: agreement.logLevel });
     this.#logLevel = agreement.logLevel;
+    if (initialized && this.#rootChanges !== agreement.rootChanges) yield this.#restoreRoots();
     for (const uri of this.#uris) {
       if (!agreement.uris.has(uri) && this.#uris.delete(uri)) yield this.#tell('resources/unsubscribe', { uri });
     }
     for (const uri of agreement.uris) {
       if (!this.#uris.has(uri) && this.#uris.add(uri)) yield this.#tell('resources/subscribe', { uri });
     }
+  }
+
+  /** A server that asks for the roots as it starts refuses their files until it has them, so calls must not overtake. */
+  async #restoreRoots(): Promise<void> {
+    const { agreement, serverRequests } = this.session;
+    const missedChange = this.#rootChanges !== undefined;
+    this.#rootChanges = agreement.rootChanges;
+    if (missedChange) this.worker.pipe.send(JSON.stringify(notification('notifications/roots/list_changed')));
+    if (!agreement.usesRoots) return;
+    // By the time that it answers, it has asked what it was going to ask.
+    await this.worker.ask('ping');
+    if (!this.worker.askedForRoots) return;
+    await serverRequests.closed(this.worker);
+    await this.worker.ask('ping');
+    await sleep(APPLY_ROOTS_MS);
   }
 
   async #tell(method: string, params: JsonObject): Promise<void> {

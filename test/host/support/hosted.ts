@@ -71,7 +71,7 @@ export class Hosted {
   initialize(protocolVersion = '2025-11-25') {
     return this.request('initialize', {
       protocolVersion,
-      capabilities: { roots: {} },
+      capabilities: { roots: {}, elicitation: {} },
       clientInfo: { name: 'test', version: '1' },
     });
   }

@@ -28,6 +28,12 @@ if (setup.stubborn) {
   setInterval(() => {}, 1000);
 }
 
+if (setup.savesAtSigterm) {
+  process.on('SIGTERM', () => setTimeout(() => process.exit(note({ effect: 'saved' })), 20));
+  setInterval(() => {}, 1000);
+}
+if (setup.greets) send({ method: 'notifications/message', params: { level: 'info', data: 'starting' } });
+
 const capabilities = setup.capabilities ?? { tools: {}, prompts: {}, resources: { subscribe: true }, logging: {} };
 const serverInfo = { name: 'worker', version: '1' };
 const text = (value) => ({ content: [{ type: 'text', text: String(value) }] });
@@ -40,6 +46,7 @@ const tools = [
   ...(setup.tools ?? []),
 ].map((tool) => ({ inputSchema: { type: 'object' }, ...tool }));
 const answers = new Map();
+let roots;
 
 /** Every tool but `check` does what its arguments say, in this order. */
 async function callTool({ name, arguments: given = {}, _meta }) {
@@ -55,9 +62,13 @@ async function callTool({ name, arguments: given = {}, _meta }) {
   for (const progress of (first ? given.progress : given.progressAgain) ?? []) {
     send({ method: 'notifications/progress', params: { progressToken: _meta.progressToken, progress } });
   }
+  if (given.list) tools.splice(0, tools.length, ...given.list);
+  if (given.complain) process.stderr.write('x'.repeat(given.complain));
+  if (given.log) send({ method: 'notifications/message', params: { level: 'error', data: given.log } });
+  if (given.roots) return text(roots);
   if (given.print) process.stdout.write(Buffer.from(given.print, given.encoding));
   if (given.ask) {
-    send({ id: 0, method: 'roots/list' });
+    send({ id: 0, method: 'roots/list', ...setup.question });
     return text(JSON.stringify(await new Promise((resolve) => answers.set(0, resolve))));
   }
   if (given.ms) await sleep(given.ms);
@@ -65,6 +76,7 @@ async function callTool({ name, arguments: given = {}, _meta }) {
   if (given.die || (given.once === 'die-after' && first)) await die();
   if (given.closeStdout) fs.closeSync(1);
   if (given.hang || given.closeStdout || (given.once === 'hang' && first)) await new Promise(() => {});
+  if (given.answer) return { ...text(JSON.stringify(given.answer)), structuredContent: given.answer };
   return text(given.size ? 'x'.repeat(given.size) : process.pid);
 }
 
@@ -98,18 +110,27 @@ const methods = {
 };
 
 const lines = createInterface({ input: process.stdin });
-lines.on('close', () => setup.stubborn || setImmediate(() => process.stdout.write('', () => process.exit())));
+lines.on(
+  'close',
+  () => setup.stubborn || setup.savesAtSigterm || setImmediate(() => process.stdout.write('', () => process.exit())),
+);
 lines.on('line', async (line) => {
   if (!setup.quiet) note({ received: line.slice(0, 1000) });
   if (setup.echo) console.log('received:', line);
   const { id, method, params, result } = JSON.parse(line);
+  if (setup.roots && /^notifications\/(initialized|roots)/.test(method)) {
+    answers.set('roots', (answer) => (roots = answer.roots[0].uri));
+    send({ id: 'roots', method: 'roots/list' });
+  }
+  if (setup.integerIds && typeof id === 'string') await die();
   if (setup.mute || id === undefined) return;
   if (method === setup.diesOn && method) await die();
   if (!method) return answers.get(id)?.(result);
   if (!methods[method] || method === setup.lacks)
     return send({ id, error: { code: -32601, message: 'No such method' } });
+  while (setup.listsAfter && method === 'tools/list' && !fs.existsSync(join(folder, setup.listsAfter))) await sleep(5);
   const modern = params?._meta?.['io.modelcontextprotocol/protocolVersion'] && { resultType: 'complete' };
   const reply = JSON.stringify({ ...(await methods[method](params, id)), ...modern });
-  const source = (!setup.rounds && /"id":(\d{16,})/.exec(line)?.[1]) || JSON.stringify(id);
-  process.stdout.write(`{"result":${reply},"jsonrpc":"2.0","id":${source}}\n`);
+  const source = (!setup.rounds && /"id":(\d{16,})/.exec(line)?.[1]) || JSON.stringify(setup.quotesIds ? `${id}` : id);
+  process.stdout.write(`{"result":${reply},"jsonrpc":"2.0","id":${source}}${setup.crlf ? '\r' : ''}\n`);
 });
