@@ -196,4 +196,5 @@ export type RecordedEvent =
   | ShrunkEvent;
 
 type Unstamped<Event> = Event extends unknown ? Omit<Event, keyof Recorded> : never;
-export type NewEvent = Unstamped<RecordedEvent>;
+/** `secrets` is for what the writer has masked already. */
+export type NewEvent = Unstamped<RecordedEvent> & Pick<Recorded, 'secrets'>;

@@ -66,7 +66,7 @@ export class Recorder {
     const line = JSON.stringify(event);
     if (!this.redactor.mayHoldSecret(line)) return line;
     const copy: JsonObject = JSON.parse(line);
-    const secrets: SecretNote[] = [];
+    const secrets: SecretNote[] = [...((event as NewEvent).secrets ?? [])];
     for (const field of fields) {
       if (field in copy) copy[field] = this.redactor.value(copy[field] as Json, secrets, `/${field}`);
     }

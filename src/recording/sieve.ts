@@ -24,12 +24,14 @@ export class Sieve {
     if (wanted.length >= LONG) {
       for (let start = 0; start < PIECE; start++) this.#pieces.add(hashOfPiece(wanted, start));
     } else if (!this.#short.has(wanted)) {
-      this.#shortPattern = new RegExp([...this.#short.add(wanted)].map(escapeRegExp).join('|'));
+      this.#short.add(wanted);
+      this.#shortPattern = undefined;
     }
   }
 
   /** Never false for a text that holds one of the strings, and seldom true for another. */
   mayMatch(text: string): boolean {
+    if (this.#short.size > 0) this.#shortPattern ??= new RegExp([...this.#short].map(escapeRegExp).join('|'));
     if (this.#shortPattern?.test(text)) return true;
     if (this.#pieces.size === 0) return false;
     for (let start = 0; start + PIECE <= text.length; start += PIECE) {

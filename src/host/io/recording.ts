@@ -5,7 +5,7 @@ import { shellLine } from '../../data/text.ts';
 import { messageOf, UsageError } from '../../errors.ts';
 import { describeSize, limits } from '../../limits.ts';
 import { tool } from '../../package.ts';
-import { type NewEvent, type Party, RECORDING_FORMAT } from '../../recording/events.ts';
+import { type NewEvent, type Party, RECORDING_FORMAT, type SecretNote } from '../../recording/events.ts';
 import { Recorder, type RecorderPosition } from '../../recording/recorder.ts';
 import { Redactor } from '../../recording/redactor.ts';
 import { RecordingWriter } from '../../recording/writer.ts';
@@ -55,7 +55,7 @@ function newFileIn(folder: string): string {
  */
 export class Recording {
   readonly redactor = new Redactor(mcpSuite);
-  readonly #fields = new FieldSecrets(this.redactor);
+  readonly fields = new FieldSecrets(this.redactor);
   readonly #openConnections = new Set([CLIENT_CONNECTION]);
   readonly #writer: RecordingWriter;
   readonly #recorder: Recorder;
@@ -131,11 +131,16 @@ export class Recording {
         const place = { conn, frame: ++frames.count, from };
         if (gap) this.#stop(gap);
         if (frame) {
-          const body = this.#fields.mayBeIn(line.toString()) ? (this.#fields.hide(frame.body) as Json) : frame.body;
-          this.#record(conn, { kind: 'message', ...place, ...frame, body });
+          this.fields.keepIds(frame.body);
+          const masked: SecretNote[] = [];
+          const body = this.fields.mayBeIn(line.toString())
+            ? this.fields.hide(frame.body, masked, '/body')
+            : frame.body;
+          const secrets = masked.length > 0 ? masked : undefined;
+          this.#record(conn, { kind: 'message', ...place, ...frame, body: body as Json, secrets });
         }
         if (!malformed) continue;
-        const text = this.redactor.excerpt(this.#fields.hideInText(line.toString()), limits.excerptCharacters);
+        const text = this.redactor.excerpt(this.fields.hideInText(line.toString()), limits.excerptCharacters);
         this.#record(conn, {
           kind: 'malformed',
           ...place,
@@ -149,7 +154,7 @@ export class Recording {
       read: (line) => record('subject', line),
       wrote: (text) => record('tool', text),
       closed: (end) => {
-        this.#record(conn, { kind: 'close', conn, ...end, stderr: end.stderr && this.#fields.hideInText(end.stderr) });
+        this.#record(conn, { kind: 'close', conn, ...end, stderr: end.stderr && this.fields.hideInText(end.stderr) });
         this.#record(conn, { kind: 'end', outcome: 'done' });
         this.#openConnections.delete(conn);
       },
