@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { idsWith, wireproof } from '../support/command.ts';
+import { idsWith, until, wireproof } from '../support/command.ts';
 import { Hosted } from './support/hosted.ts';
 
 const flags = ['--record', 'traffic'];
@@ -38,14 +38,66 @@ test.each(['legacy', 'modern'])(
     await host.call('read', { key: 'k', quoted: 'it was correct horse', once: 'die-after' });
     await host.reload();
     await host.replace();
-    await host.worker();
+    await host.call('read', { quoted: 'still correct horse' });
     const { status, report } = await judge(host);
     expect([status, idsWith(report, 'FAIL', 'TOOL_ERROR')]).toEqual([0, []]);
     expect(idsWith(report, 'PASS')).toContain('mcp.tools.call-shape');
     expect(statSync(fileOf(host)).mode & 0o777).toBe(0o600);
-    expect(readFileSync(fileOf(host), 'utf8')).not.toMatch(/hunter2|correct horse|zq7|tok-in-text/);
+    expect(readFileSync(fileOf(host), 'utf8')).not.toMatch(/hunter2|correct|horse|zq7|tok-in-text/);
   },
 );
+
+test('secrets are hidden in the shapes that traffic has, and a mask is not held against the server', async () => {
+  const outputSchema = { type: 'object', properties: { token: { enum: ['USDC'] } } };
+  const host = await Hosted.legacy({ flags, setup: { tools: [{ name: 'pay', outputSchema }] } });
+  await host.request('tools/list');
+  const answer = {
+    token: 'USDC',
+    github_token: 'hidden-1',
+    database: 'postgres://app:hidden-2@db/app',
+    headers: [{ name: 'X-Api-Key', value: 'hidden-3' }],
+    apiKeys: ['hidden-4'],
+    file: 'DEBUG=1\nSTRIPE_SECRET=hidden-5\n',
+    login: { pass: 'hidden it', passcode: 918273645 },
+    nextPageToken: 'kept-as-it-is',
+  };
+  await host.call('pay', { answer });
+  const { report } = await judge(host);
+  expect(idsWith(report, 'FAIL', 'TOOL_ERROR')).toEqual([]);
+  expect(readFileSync(fileOf(host), 'utf8')).not.toMatch(/hidden|918273645/);
+  expect(readFileSync(fileOf(host), 'utf8')).toContain('kept-as-it-is');
+});
+
+test('redaction makes no fault of a form, a pattern, an id or a line of log', async () => {
+  const form = { type: 'object', properties: { passcode: { type: 'integer', minimum: 100_000 } } };
+  const question = { method: 'elicitation/create', params: { message: 'Code?', requestedSchema: form } };
+  const properties = { url: { type: 'string', pattern: '^\\w+://\\w+:\\w+@' } };
+  const tools = [{ name: 'connect', inputSchema: { type: 'object', properties } }];
+  const host = await Hosted.legacy({ flags, setup: { question, tools } });
+  const call = host.call('read', { ask: true });
+  const { id } = await until(() => host.notices('elicitation/create')[0]);
+  host.send({ id, result: { action: 'accept', content: { passcode: 918273 } } });
+  await call;
+  await host.call('read', { log: 'the parser stopped at token=semicolon' });
+  await host.call('read', {}, 'request-0001');
+  await host.call('read', { answer: { trace_token: 'request-0001' } });
+  const { report } = await judge(host);
+  expect(idsWith(report, 'FAIL', 'WARN', 'TOOL_ERROR')).toEqual([]);
+  const recorded = readFileSync(fileOf(host), 'utf8');
+  expect(recorded).toContain(JSON.stringify(properties));
+  expect(recorded).not.toMatch(/918273|REDACTED/);
+});
+
+test('a secret of any size or depth is hidden, and the session goes on', async () => {
+  const host = await Hosted.legacy({ flags, setup: { quiet: true } });
+  const cookie = Array.from({ length: 10_000 }, (_, index) => `a=hidden-${index}`).join('; ');
+  let nested = 'token=hidden-1';
+  for (let layer = 0; layer < 10; layer++) nested = `${'['.repeat(500)}${JSON.stringify(nested)}${']'.repeat(500)}`;
+  const answer = { cookie, nested, secret: 'hidden'.repeat(10_000) };
+  expect((await host.call('read', { answer })).result.structuredContent).toEqual(answer);
+  const { status } = await judge(host);
+  expect([status, /hidden/.test(readFileSync(fileOf(host), 'utf8'))]).toEqual([0, false]);
+});
 
 test('each side is judged on what it wrote, though the host kept it from the other', async () => {
   const host = await Hosted.legacy({ flags });

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { isAlive, until } from '../support/command.ts';
+import { SourceWatch } from '../../src/host/supervisor/source-watch.ts';
+import { isAlive, scratch, until } from '../support/command.ts';
 import { Hosted } from './support/hosted.ts';
 
 const changes = (host) => host.messages.flatMap(({ method }) => /(\w+)\/list_changed/.exec(method)?.[1] ?? []);
@@ -100,6 +101,50 @@ test('--watch builds and reloads, also after the folder was replaced, and a fail
   fs.renameSync(join(host.folder, 'other'), join(host.folder, 'src'));
   expect(await until(() => changes(host)[0])).toBe('tools');
   expect(host.stderr).toContain('building');
+});
+
+test('a ping is answered during a drain', async () => {
+  const host = await Hosted.legacy();
+  const slow = host.call('write', { key: 'a', gate: 'open' });
+  await host.ran('a');
+  host.process.kill('SIGHUP');
+  await until(async () => (await host.request('ping')) && host.lines.at(-1).startsWith('{"jsonrpc"'));
+  host.writeFile('open');
+  expect((await slow).result).toBeDefined();
+});
+
+test('calls wait for a build that has emptied the folder, across a crash and a new host', async () => {
+  const build = 'rm -f setup.json; echo building; until test -e open; do sleep 0.02; done; echo {} > setup.json';
+  const host = await Hosted.legacy({ flags: ['--build', build] });
+  await host.signal('SIGHUP', 'building');
+  const call = host.call('read', { key: 'k', once: 'die-after' });
+  await host.said('exited with status 1', 3);
+  await host.signal('SIGUSR2', 'building');
+  host.writeFile('open');
+  expect((await call).result).toBeDefined();
+});
+
+test('a build whose output differs each time comes to an end', async () => {
+  const build = 'echo x >> src/output';
+  const host = await Hosted.legacy({ flags: ['--watch', 'src', '--build', build], files: { 'src/a': '' } });
+  await host.reload();
+  expect(host.stderr).toContain("output changed in 4 builds in a row, so it counts as the build's output");
+  await host.reload();
+  expect(fs.readFileSync(join(host.folder, 'src/output'), 'utf8')).toBe('x\n'.repeat(5));
+});
+
+test('the watch tells an edit during a build from the output, also an edit that an earlier build saw', async () => {
+  const file = join(scratch(), 'a');
+  const watch = new SourceWatch([file], undefined);
+  const during = (content) => {
+    fs.writeFileSync(file, content);
+    return watch.editedDuringBuild();
+  };
+  expect([await during('1'), await during('1')]).toEqual([[file], []]);
+  watch.takeAsOutput([file]);
+  expect(await during('22')).toEqual([]);
+  fs.writeFileSync(file, '333');
+  expect([await watch.edits(), await during('1')]).toEqual([[file], [file]]);
 });
 
 describe('on SIGUSR2 the host', () => {

@@ -18,6 +18,9 @@ const HANDOVER_FORMAT = 1;
 const handoverShape = v.strictObject({
   format: v.literal(HANDOVER_FORMAT),
   session: savedSession,
+  /** A reload was under way, and its build may have been cut short. */
+  reload: v.optional(v.boolean()),
+  secrets: v.optional(v.array(v.string())),
   recording: v.optional(
     v.strictObject({
       file: v.string(),
@@ -51,6 +54,7 @@ export async function prepareGeneration(settings: HostSettings, inherited: unkno
   const redactor = recording?.redactor ?? new Redactor();
   for (const secret of [...secretsInEnvironment(process.env), ...secretsInArguments(settings.command)])
     redactor.add(secret);
+  for (const secret of handover?.secrets ?? []) recording?.fields.learn(secret);
   const reloader = new Reloader(settings, redactor);
   await reloader.prepare(handover === undefined);
 
@@ -66,16 +70,20 @@ export async function prepareGeneration(settings: HostSettings, inherited: unkno
       kernel,
       streams: openClientStreams(),
       saved: handover?.session,
+      buildBegan: () => reloader.buildBegan,
     });
+    if (handover?.reload) reloader.request();
     void reloader.run(() => supervisor.reload());
     const session = await controls.during(supervisor.run(), (order) => {
       if (order === 'reload') reloader.request();
       else if (order === 'replace') supervisor.handOver();
       else supervisor.stop();
     });
-    await reloader.stop();
+    const reload = await reloader.stop();
     const saved = recording?.close();
     if (!session && supervisor.neverServed) throw new UnreachableError('The server never started.');
-    return session && { format: HANDOVER_FORMAT, session, recording: saved };
+    return (
+      session && { format: HANDOVER_FORMAT, session, reload, recording: saved, secrets: recording?.fields.learned }
+    );
   };
 }

@@ -16,9 +16,12 @@ const POLL_SHARE = 1 / 20;
 const QUIET_MS = 100;
 const BUILD_TIMEOUT_MS = 10 * 60_000;
 const BUILDS_IN_A_ROW = 4;
+const BETWEEN_BUILDS_MS = 500;
 
 /** Turns signals and changed files into reloads, with the build in between. The old worker serves all the while. */
 export class Reloader {
+  /** Set from the moment that a build is due until it is over. */
+  buildBegan: number | undefined;
   readonly #watch: SourceWatch;
   readonly #owner: Owner;
   #requested = false;
@@ -47,10 +50,13 @@ export class Reloader {
     this.#interrupt?.();
   }
 
-  async stop(): Promise<void> {
+  /** Says whether a build is still owed. */
+  async stop(): Promise<boolean> {
+    const underWay = this.#requested || this.buildBegan !== undefined;
     this.#stopped = true;
     this.#interrupt?.();
     await this.#owner.release();
+    return Boolean(this.settings.build) && (underWay || (await this.#changed().catch(() => false)));
   }
 
   async run(reload: () => void): Promise<void> {
@@ -62,6 +68,7 @@ export class Reloader {
         const changed = await this.#changed();
         if (Number.isFinite(pause)) pause = Math.max(POLL_MS, (performance.now() - began) / POLL_SHARE);
         if (!changed && !this.#requested) continue;
+        if (this.settings.build) this.buildBegan = performance.now();
         // A save or a checkout writes several files, one after another.
         for (let busy = changed; busy && !this.#requested; busy = await this.#changed()) await sleep(QUIET_MS);
         this.#requested = false;
@@ -70,23 +77,34 @@ export class Reloader {
         this.#requested = false;
         log(messageOf(error));
       }
+      this.buildBegan = undefined;
     }
   }
 
   async #changed(): Promise<boolean> {
-    return (await this.#watch.changes()).length > 0;
+    return (await this.#watch.edits()).length > 0;
   }
 
   async #buildLatest(): Promise<boolean> {
     const { build } = this.settings;
     if (!build) return true;
-    for (let builds = 1; ; builds++) {
+    for (let builds = 1; !this.#stopped; builds++) {
       const failure = await this.#build(build);
       if (this.#stopped) return false;
-      if ((await this.#watch.editedDuringBuild()) && builds < BUILDS_IN_A_ROW) continue;
+      const edited = await this.#watch.editedDuringBuild();
+      if (edited.length > 0 && builds < BUILDS_IN_A_ROW) {
+        // Only a person changes files between two builds, and the last of their edits must be built.
+        await sleep((builds - 1) * BETWEEN_BUILDS_MS);
+        if (await this.#changed()) builds = 0;
+        continue;
+      }
+      if (edited.length > 0)
+        log(`${edited[0]} changed in ${builds} builds in a row, so it counts as the build's output`);
+      this.#watch.takeAsOutput(edited);
       if (failure) log(`the build ${failure}. The server stays as it is.`);
       return !failure;
     }
+    return false;
   }
 
   async #build(line: string): Promise<string | undefined> {

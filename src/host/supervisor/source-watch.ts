@@ -14,6 +14,7 @@ const IGNORED = /^[.#]|^(node_modules|__pycache__)$|(~|\.log|\.tmp)$/;
 export class SourceWatch {
   #stamps = new Map<string, string>();
   readonly #afterBuild = new Map<string, string>();
+  readonly #outputs = new Set<string>();
 
   constructor(
     readonly paths: string[],
@@ -29,13 +30,29 @@ export class SourceWatch {
     return [...new Set([...before.keys(), ...now.keys()])].filter((file) => before.get(file) !== now.get(file));
   }
 
-  /** Whether a file was edited during a build. The build's own output is told apart by being the same each time. */
-  async editedDuringBuild(): Promise<boolean> {
-    let edited = false;
+  /** The changes at a time when no build runs. They show that those files are sources. */
+  async edits(): Promise<string[]> {
+    const files = await this.changes();
+    for (const file of files) {
+      this.#afterBuild.delete(file);
+      this.#outputs.delete(file);
+    }
+    return files;
+  }
+
+  /** For output that differs at each build, as one with a time in it does. */
+  takeAsOutput(files: string[]): void {
+    for (const file of files) this.#outputs.add(file);
+  }
+
+  /** The files that were edited during a build. The build's own output is told apart by being the same each time. */
+  async editedDuringBuild(): Promise<string[]> {
+    const edited: string[] = [];
     for (const file of await this.changes()) {
+      if (this.#outputs.has(file)) continue;
       const content = await readFile(file).catch(() => '');
       const digest = createHash('sha256').update(content).digest('base64');
-      edited ||= this.#afterBuild.get(file) !== digest;
+      if (this.#afterBuild.get(file) !== digest) edited.push(file);
       this.#afterBuild.set(file, digest);
     }
     return edited;

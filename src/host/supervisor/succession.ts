@@ -22,12 +22,15 @@ type Report = 'accepted' | { handover: Handover };
 type Reign = { refused: string } | { handover: Handover } | { code: number };
 
 async function runSuccessor(handover: Handover, controls: Controls): Promise<Reign> {
-  const capsule = writeCapsule('host-', handover);
+  // What the recording has learned to redact goes through the channel, so that it never rests on a disk.
+  const { secrets = [], ...rest } = handover;
+  const capsule = writeCapsule('host-', rest);
   try {
     const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
       stdio: ['inherit', 'inherit', 'inherit', 'ipc'],
       env: { ...process.env, [CAPSULE_VARIABLE]: capsule.path },
     });
+    child.send(secrets, () => {});
     const cancelTimeout = afterPendingInput(TAKEOVER_TIMEOUT_MS, () => child.kill('SIGKILL'));
     const accepted = new Promise((resolve) => child.once('message', resolve)).then(cancelTimeout);
     const reports: Report[] = [];
@@ -39,9 +42,13 @@ async function runSuccessor(handover: Handover, controls: Controls): Promise<Rei
       return {
         refused: `it ${describeExit({ code: child.exitCode ?? undefined, signal: child.signalCode ?? undefined })}`,
       };
-    const [code] = await controls.during(closed, (order) =>
-      child.send(order, (error) => error && controls.give(order)),
-    );
+    const undelivered = new Set<Order>();
+    const [code] = await controls.during(closed, (order) => {
+      // A host that is handing over no longer listens, and the next one must still stop.
+      if (order === 'stop') undelivered.add(order);
+      child.send(order, (error) => error && undelivered.add(order));
+    });
+    for (const order of undelivered) controls.give(order);
     return reports.find((report) => report !== 'accepted') ?? { code: code ?? 1 };
   } finally {
     capsule.discard();
@@ -64,7 +71,8 @@ async function keep(settings: HostSettings, controls: Controls): Promise<number>
 
 async function succeed(settings: HostSettings, controls: Controls, inherited: unknown): Promise<number> {
   const report = (message: Report): Promise<unknown> => new Promise((resolve) => process.send?.(message, resolve));
-  const serve = await prepareGeneration(settings, inherited);
+  const [secrets] = await once(process, 'message');
+  const serve = await prepareGeneration(settings, Object.assign({ secrets }, inherited));
   process.on('message', (order: Order) => controls.give(order));
   process.on('disconnect', () => controls.give('stop'));
   if (await report('accepted')) return 1;

@@ -18,6 +18,8 @@ export interface SupervisorOptions {
   kernel: SessionKernel;
   streams: ClientStreams;
   saved: SavedSession | undefined;
+  /** When the build that is running now began. */
+  buildBegan(): number | undefined;
   taps?: { client: Tap; worker(commandLine: string): Tap };
 }
 
@@ -193,6 +195,10 @@ export class Supervisor {
 
   #failedToStart(loss: Loss, final: boolean): void {
     if (++this.#failedStarts < FAILED_STARTS_BEFORE_ERRORS && !final) return;
+    // A build may have emptied the server's folder, and the server that it makes can still answer.
+    const { buildBegan, settings } = this.#options;
+    const building = performance.now() - (buildBegan() ?? Number.NEGATIVE_INFINITY) < settings.startTimeoutMs;
+    if (building || (settings.build && this.#reloadWanted)) return;
     this.#session.dispatcher.refuseQueued(`The server cannot start: it ${loss.cause}.`, loss);
     this.#session.streams.lose(loss, true);
     this.#session.settled();
