@@ -8,7 +8,7 @@ tests:
       - expect: "[ 7, 14, 21 ]"
       - expect: "> "
       - key: Up
-      - screen: { pattern: '(?s)n \* 7.*n \* 7' }
+      - screen: { pattern: '21 \]\n> .*n \* 7' }
       - key: Ctrl+U Ctrl+D
       - absent: Uncaught
       - exit: 0

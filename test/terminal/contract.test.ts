@@ -31,6 +31,7 @@ test.each([
   [withSteps('send: a\n        expect: b'), /:6:9: a step cannot have both send and expect/],
   [withSteps('line: hi'), /:4:5: this script asserts nothing/],
   [withSteps('expect: { pattern: "x*" }', 'absent: a', 'notOnScreen: b'), /asserts nothing/],
+  [withSteps('screen: " "', 'screen: { pattern: "^\\\\s+$" }'), /asserts nothing/],
   [withSteps('expect: a', 'line: b', 'absent: c'), /absent would prove nothing/],
   [`${withSteps('exit: 0')}sandbox: net`, /:6:1: .*"fs\+net"/],
   [`${withSteps('exit: 0')}  - { name: A, command: ls }`, /:6:5: an earlier test has the id a\.a/],

@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test, vi } from 'vitest';
 import { openTerminal } from '../../src/suites/terminal/index.ts';
 import { failure, judge, REPL, run } from './support.ts';
 
@@ -219,6 +219,24 @@ describe('the screen', () => {
     await run('read a', [{ absent: 'Error' }, { line: 'Error' }, { exit: 0 }]);
   });
 
+  test('does not show invisible text', async () => {
+    const error = await failure(`printf 'a\\033[1;8mhidden\\033[0mb'`, [{ screen: 'a      b' }, { screen: 'hidden' }]);
+    expect(error.step).toBe(2);
+  });
+
+  test('has one snapshot for each name, and none before the program prints', async () => {
+    const steps = [{ exit: 0 }, { snapshot: 'same' }];
+    const tests = [
+      { name: 'a', run: 'echo a', steps },
+      { name: 'b', run: 'echo b', steps },
+      { name: 'c', run: 'sleep 60', steps: [{ snapshot: 'blank', ...BRIEF }] },
+    ];
+    const { report, folder } = await judge({ tests }, { update: true });
+    expect(report.checks.map(({ verdict }) => verdict).sort()).toEqual(['FAIL', 'FAIL', 'PASS']);
+    expect(JSON.stringify(report)).toContain('give each its own name');
+    expect(readdirSync(join(folder, 'contract.snapshots'))).toEqual(['same.txt']);
+  });
+
   test('is stored by --update and compared with its colours and cursor', async () => {
     const contract = (text) => ({
       tests: [{ name: 'a', run: `printf '${text}'`, size: '20x2', steps: [{ exit: 0 }, { snapshot: 'menu' }] }],
@@ -241,6 +259,24 @@ describe('the screen', () => {
       ...['- 001|世 red', '+ 001|世 rod', '         ^'],
       ...['- 001: 4-6 fg=red bold', '+ 001: 4-6 fg=green bold'],
     ]);
+  });
+});
+
+describe('a late answer', () => {
+  /** The clock stands still, so the wait for silence lasts until the program ends, however busy the machine is. */
+  beforeEach(() => {
+    const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
+    return () => clock.mockRestore();
+  });
+  const program = `stty raw -echo; printf 'item 3'; head -c 1 >/dev/null; sleep 0.05; printf '\\rError!'`;
+
+  test.each([
+    ['text that was on the screen before', [{ screen: 'item 3' }]],
+    ['notOnScreen', [{ expect: 'item 3' }, { notOnScreen: 'Error' }]],
+    ['absent as the last step', [{ expect: 'item 3' }, { absent: 'Error' }]],
+  ])('fails %s', async (_, last) => {
+    const steps = [{ screen: 'item 3' }, { key: 'x' }, ...last];
+    expect((await failure(program, steps)).step).toBe(steps.length);
   });
 });
 

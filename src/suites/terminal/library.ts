@@ -52,7 +52,7 @@ export class TerminalError extends Error {
 function partsOf(setup: TerminalSetup): [Scope, Program, Snapshots] {
   const { sandbox: level = 'off', passEnv, writable, stepTimeout, snapshots = 'terminal.snapshots', update } = setup;
   const program = { ...setup, sandbox: { level, passEnv, writable } };
-  return [unrecordedScope({ timeout: stepTimeout }), program, snapshotsIn(snapshots, update)];
+  return [unrecordedScope({ timeout: stepTimeout }), program, snapshotsIn(snapshots, update ? new Set() : undefined)];
 }
 
 const wantedOf = (sought: Sought): Wanted => (sought instanceof RegExp ? { pattern: sought } : sought);

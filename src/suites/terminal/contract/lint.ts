@@ -33,9 +33,12 @@ export function stepMistake(step: Step): string | undefined {
   }
 }
 
-function matchesNothingAtAll(wanted: Wanted): boolean {
+const BLANK_SCREENS = ['', '\n'.repeat(23), ' \n'.repeat(24)];
+
+function matchesAny(wanted: Wanted, texts: string[]): boolean {
   try {
-    return compilePattern(wanted).find('', 0) !== undefined;
+    const pattern = compilePattern(wanted);
+    return texts.some((text) => pattern.find(text, 0) !== undefined);
   } catch {
     // Its step will fail, so it cannot pass unearned.
     return false;
@@ -43,8 +46,9 @@ function matchesNothingAtAll(wanted: Wanted): boolean {
 }
 
 /** Whether a step can pass only when the program did something. */
-export function isProof(step: Step): boolean {
-  if ('expect' in step || 'screen' in step) return !matchesNothingAtAll(wantedBy(step) ?? '');
+function isProof(step: Step): boolean {
+  if ('expect' in step) return !matchesAny(step.expect, ['']);
+  if ('screen' in step) return !matchesAny(step.screen, BLANK_SCREENS);
   return 'exit' in step || 'snapshot' in step;
 }
 

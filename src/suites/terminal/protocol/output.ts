@@ -82,13 +82,22 @@ export class Search {
   readonly #pattern: Pattern;
   readonly #view: View;
   readonly #pieces: Piece[] = [];
+  readonly #draftStart: () => number | undefined;
   #next: Position;
   #text = '';
   /** Once text has been dropped, the first character is only there so that `^` does not match after it. */
   #from = 0;
   #scanned = false;
 
-  constructor(output: Output, pattern: Pattern, view: View, start: Position) {
+  /** Echo counts as output from the chunk that `draftStart` gives. */
+  constructor(
+    output: Output,
+    pattern: Pattern,
+    view: View,
+    start: Position,
+    draftStart = (): number | undefined => undefined,
+  ) {
+    this.#draftStart = draftStart;
     this.#output = output;
     this.#pattern = pattern;
     this.#view = view;
@@ -116,7 +125,8 @@ export class Search {
 
   #take(): void {
     const { chunk: index, offset } = this.#next;
-    const chunk = this.#output.at(index) as Chunk;
+    let chunk = this.#output.at(index) as Chunk;
+    if (chunk.echo && index >= (this.#draftStart() ?? Number.POSITIVE_INFINITY)) chunk = { ...chunk, echo: false };
     const { raw, echo } = this.#view;
     const from = raw || offset === 0 ? offset : offset + chunk.carried;
     let text = raw ? chunk.raw.slice(from) : plainText(chunk.whole.slice(from));

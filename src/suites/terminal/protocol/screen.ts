@@ -16,6 +16,8 @@ export interface Modes {
 const BACKLOG_CHARACTERS = 256 * 1024;
 /** Echo is drawn as protected cells (DECSCA), which look like any other and which programs do not use. */
 const MARK_ECHO = '\x1b[1"q$&\x1b[0"q';
+// biome-ignore lint/suspicious/noControlCharactersInRegex: it finds an escape sequence
+const MAY_CONCEAL = /\x1b\[(?:[\d;]*;)?0?8[;m]/;
 
 let emulator: Emulator;
 
@@ -34,6 +36,7 @@ export class Screen {
   #backlog = '';
   #backlogIsText = true;
   #hasEcho = false;
+  #hasInvisible = false;
   #loading: Promise<unknown> | undefined;
 
   constructor(columns: number, rows: number, reply: (text: string) => void) {
@@ -62,20 +65,29 @@ export class Screen {
     return { columns: this.#columns, rows: this.#rows };
   }
 
-  /** A line that wrapped is one line. Echo reads as spaces unless it is asked for. */
-  lines(withEcho: boolean): string[] {
+  /**
+   * A line that wrapped is one line. Invisible text reads as spaces, and so does the echo that is not asked for.
+   * `last` asks for that of the lowest line which has any.
+   */
+  lines(echo: 'all' | 'last' | 'none'): string[] {
     const terminal = this.#current();
     const buffer = terminal.buffer.active;
     const cell = buffer.getNullCell() as MarkedCell;
     const lines: string[] = [];
-    for (let row = 0; row < terminal.rows; row++) {
-      const line = buffer.getLine(buffer.baseY + row) as IBufferLine;
-      let text = line.translateToString(true, 0, terminal.cols);
-      if (this.#hasEcho && !withEcho) text = withoutEcho(line, text, cell);
-      if (line.isWrapped && lines.length > 0) lines[lines.length - 1] += text;
-      else lines.push(text);
+    let showEcho = echo !== 'none';
+    let [line, echoed] = ['', false];
+    for (let index = terminal.rows - 1; index >= 0; index--) {
+      const row = buffer.getLine(buffer.baseY + index) as IBufferLine;
+      const text = row.translateToString(true, 0, terminal.cols);
+      const masked = this.#hasInvisible || (this.#hasEcho && !showEcho);
+      line = (masked ? visibleText(row, text, cell, showEcho) : text) + line;
+      echoed ||= echo === 'last' && visibleText(row, text, cell, false) !== visibleText(row, text, cell, true);
+      if (row.isWrapped && index > 0) continue;
+      lines.push(line);
+      line = '';
+      showEcho &&= !echoed;
     }
-    return lines;
+    return lines.reverse();
   }
 
   picture(): ScreenPicture {
@@ -139,19 +151,20 @@ export class Screen {
     const backlog = this.#backlog;
     this.#backlog = '';
     this.#backlogIsText = true;
+    this.#hasInvisible ||= MAY_CONCEAL.test(backlog);
     if (backlog) emulator.writeNow(this.#terminal, backlog);
     if (this.#answers.length > 0) this.#reply(this.#answers.splice(0).join(''));
     return this.#terminal;
   }
 }
 
-function withoutEcho(line: IBufferLine, text: string, cell: MarkedCell): string {
+function visibleText(line: IBufferLine, text: string, cell: MarkedCell, withEcho: boolean): string {
   let kept = '';
   for (let column = 0, seen = 0; seen < text.length; column += cell.getWidth() || 1) {
     line.getCell(column, cell);
     const characters = cell.getChars() || ' ';
     seen += characters.length;
-    kept += cell.isProtected() ? ' ' : characters;
+    kept += cell.isInvisible() || (cell.isProtected() && !withEcho) ? ' ' : characters;
   }
   return kept;
 }

@@ -1,6 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import { type LineSettings, Pty, type PtyLaunch, type Replay, type Scope, type ScreenPicture } from 'wireproof';
-import { EditorEcho } from './editor-echo.ts';
+import { EditorEcho, type Repeat } from './editor-echo.ts';
 import { EscapeJoiner, plainText } from './escapes.ts';
 import { Output } from './output.ts';
 import { Screen } from './screen.ts';
@@ -14,6 +14,7 @@ const SHORTEST_GUESSED_SECRET = 4;
 const MAX_UNREAD_REPLY_BYTES = 64 * 1024;
 
 const FIRST_CHARACTERS = 64;
+const RECENT_CHARACTERS = 512;
 
 /** One program on one terminal, seen three ways: as a stream, as a screen and as a transcript. */
 export class Session {
@@ -27,15 +28,18 @@ export class Session {
   firstOutput = '';
   /** Sees the output as it arrives. */
   onOutput: (text: string, echo: boolean) => void = () => {};
-  /** When output last arrived, by `performance.now()`. */
-  lastOutputAt = 0;
+  /** When there was last input or output, by `performance.now()`. */
+  lastActiveAt: number = performance.now();
+  /** Whether the program has printed more than echo since the last input, or since its launch. */
+  answered = false;
   pty!: Pty;
   readonly #scope: Scope;
   readonly #transcript: Transcript;
   readonly #secrets = new Set<string>();
   readonly #decoders = { program: new StringDecoder(), echo: new StringDecoder() };
   readonly #joiner = new EscapeJoiner();
-  #editor: EditorEcho | undefined;
+  readonly #editor = new EditorEcho();
+  #draftStart = 0;
   #recent = '';
   #secretLine: string | undefined;
   #wasHidden = false;
@@ -47,7 +51,7 @@ export class Session {
       { ...launch, env: { ...TERMINAL_ENV, ...launch.env } },
       {
         output: (bytes, echo) => scope.guard(() => session.#read(bytes, echo)),
-        changed: () => scope.guard(() => session.#changed()),
+        changed: () => scope.guard(() => session.onChange()),
       },
     );
     return session;
@@ -88,21 +92,37 @@ export class Session {
     return true;
   }
 
-  /** `editedLine` is text that a line editor may repeat. */
-  type(bytes: Buffer, editedLine?: string): void {
-    // Earlier output must not be taken for the echo of this input.
-    this.pty.drain();
-    this.#releaseEditor();
-    if (editedLine && isRaw(this.pty.settings())) this.#editor = new EditorEcho(editedLine);
-    this.#transcript.add('i', bytes.toString(), bytes.length);
+  /** While a line is being edited, the chunk where that began. Its copy counts as output until it is entered. */
+  get draftStart(): number | undefined {
+    return this.#editor.editing ? this.#draftStart : undefined;
+  }
+
+  /** `isText` tells text from presses of keys and buttons. */
+  type(bytes: Buffer, isText: boolean): void {
+    this.#beginInput();
+    if (!this.#editor.editing) this.#draftStart = this.output.end;
+    const keys = bytes.toString();
+    this.#editor.typed(keys, { rawMode: isRaw(this.pty.settings()), isText, recent: this.#recent });
+    this.#transcript.add('i', keys, bytes.length);
     this.pty.write(bytes);
   }
 
   resize(columns: number, rows: number): void {
-    this.pty.drain();
+    this.#beginInput();
     this.screen.resize(columns, rows);
     this.#transcript.add('r', `${columns}x${rows}`);
     this.pty.resize(columns, rows);
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    this.#beginInput();
+    this.pty.signal(signal);
+  }
+
+  /** The screen's text as steps see it. */
+  lines(withEcho: boolean): string[] {
+    if (withEcho) return this.screen.lines('all');
+    return this.screen.lines(this.#editor.editing ? 'last' : 'none');
   }
 
   picture(): ScreenPicture {
@@ -120,35 +140,47 @@ export class Session {
     return this.#transcript.replay(this.#secrets, this.#scope.redactor);
   }
 
+  /** Earlier output must not be taken for the echo of this input, or for its answer. */
+  #beginInput(): void {
+    this.pty.drain();
+    this.answered = false;
+    this.lastActiveAt = performance.now();
+  }
+
   #read(bytes: Buffer, echo: boolean): void {
     const text = this.#decoders[echo ? 'echo' : 'program'].write(bytes);
     if (text === '') return;
     this.onOutput(text, echo);
     if (!echo && this.firstOutput.length < FIRST_CHARACTERS) this.firstOutput += text.slice(0, FIRST_CHARACTERS);
-    this.lastOutputAt = performance.now();
-    this.#recent = (text.length < 200 ? this.#recent + text : text).slice(-200);
+    this.lastActiveAt = performance.now();
+    this.#recent = (text.length < RECENT_CHARACTERS ? this.#recent + text : text).slice(-RECENT_CHARACTERS);
     this.#transcript.add('o', text);
-    this.screen.feed(echo ? text : this.#joiner.whole(text), echo);
-    const pieces = echo || !this.#editor ? [{ raw: text, echo }] : this.#editor.read(text);
-    if (!pieces) return;
-    if (!echo) this.#editor = undefined;
-    this.#addToStream(pieces);
-  }
-
-  #releaseEditor(): void {
-    const pieces = this.#editor?.release();
-    this.#editor = undefined;
-    if (pieces) this.#addToStream(pieces);
-  }
-
-  #addToStream(pieces: { raw: string; echo: boolean }[]): void {
-    for (const { raw, echo } of pieces) this.output.add(raw, echo);
+    const carried = this.#joiner.unfinished;
+    const whole = echo ? text : this.#joiner.whole(text);
+    const repeats = echo ? [] : this.#editor.read(whole, () => isRaw(this.pty.settings()));
+    if (repeats.length > 0) {
+      this.#addAround(repeats, whole, carried.length);
+    } else {
+      this.answered ||= !echo;
+      this.screen.feed(whole, echo);
+      this.output.add(text, echo);
+    }
     this.onText();
   }
 
-  #changed(): void {
-    if (this.pty.closed) this.#releaseEditor();
-    this.onChange();
+  /** The stream already has the first `carried` characters of `whole`, and keeps a sequence that is unfinished. */
+  #addAround(repeats: Repeat[], whole: string, carried: number): void {
+    let done = 0;
+    for (const { start, end, of } of repeats) {
+      this.screen.feed(whole.slice(done, start), false);
+      this.screen.feed(whole.slice(start, end), of === 'input');
+      if (start > done) this.output.add(whole.slice(done || carried, start), false);
+      this.output.add(whole.slice(start, end), true);
+      done = end;
+    }
+    this.answered = plainText(whole.slice(done)).trim() !== '';
+    this.screen.feed(whole.slice(done), false);
+    this.output.add(whole.slice(done) + this.#joiner.unfinished, false);
   }
 }
 

@@ -26,7 +26,7 @@ export async function record(file: string, command: string[], scope: Scope): Pro
   own.listen({
     input(bytes) {
       writer.input(decoder.write(bytes));
-      session.pty.write(bytes);
+      session.type(bytes, true);
     },
     resize(size) {
       session.resize(size.columns, size.rows);

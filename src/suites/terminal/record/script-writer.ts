@@ -102,7 +102,7 @@ export class ScriptWriter {
     const output = this.#output;
     this.#output = '';
     if (output === '') return;
-    const lines = this.#session.screen.lines(false).map((line) => line.trim());
+    const lines = this.#session.lines(false).map((line) => line.trim());
     const usable = (text: string): boolean => text.trim() !== '' && this.#session.withoutSecrets(text) === text;
     if (MOVES_CURSOR_UP.test(output) || this.#session.screen.isAlternate()) {
       const fresh = lines.findLast(

@@ -32,7 +32,7 @@ export async function whyUnmatched(
 
 /** Spaces at the end of a line cannot be seen, so they may be given or left out. */
 export function isOnScreen(session: Session, pattern: Pattern, withEcho: boolean): boolean {
-  const lines = session.screen.lines(withEcho);
+  const lines = session.lines(withEcho);
   const matches = (ends: (line: string) => string): boolean =>
     pattern.find(lines.map(ends).join('\n'), 0) !== undefined;
   return matches((line) => line.trimEnd()) || matches((line) => `${line} `);
@@ -46,11 +46,18 @@ export async function matchSnapshot(
 ): Promise<Failure | undefined> {
   const expected = `the screen in ${snapshots.pathOf(name)}`;
   const shown = (): string => formatSnapshot(session.picture());
-  const hint = 'If the screen is right, store it with --update.';
-  if (snapshots.write) {
-    const failure = await watch.quiet();
-    if (!failure) snapshots.write(name, shown());
-    return failure;
+  const hint = snapshots.updating
+    ? 'Another step stored this snapshot. If both screens are right, give each its own name.'
+    : 'If the screen is right, store it with --update.';
+  // The blank screen of a program that is slow to start would match at once ever after.
+  const silent = await watch.until(
+    'the program prints something',
+    () => session.firstOutput !== '' || !!session.pty.exit,
+  );
+  if (silent) return silent;
+  if (snapshots.isStale(name)) {
+    if (!(await watch.quiet())) return watch.late('a screen that stops changing');
+    if (snapshots.isStale(name)) snapshots.write(name, shown());
   }
   const stored = snapshots.read(name);
   if (stored === undefined || !isSnapshot(stored)) {
@@ -58,7 +65,7 @@ export async function matchSnapshot(
       stored === undefined ? 'there is no such file' : 'the file is not a snapshot of a version that we read';
     return { cause: 'invalid step', expected, actual, hint };
   }
-  const failure = await watch.until(expected, () => snapshotDifference(stored, shown()).length === 0);
+  const failure = await watch.untilSettled(expected, () => snapshotDifference(stored, shown()).length === 0);
   return failure && { ...failure, hint, difference: snapshotDifference(stored, shown()) };
 }
 

@@ -51,7 +51,7 @@ async function tryScript(
   snapshots: Snapshots,
   expectedFailure: string,
 ): Promise<VariantResult> {
-  const { failed, exit, tail = '' } = await runScript(scope, script, { ...snapshots, write: undefined }, () => {});
+  const { failed, exit, tail = '' } = await runScript(scope, script, { ...snapshots, isStale: () => false }, () => {});
   if (!failed) return { outcome: 'passed', asExpected: false, detail: 'it passed' };
   const { cause, actual } = failed.failure;
   const step = `step ${failed.step} (${failed.text})`;

@@ -1,5 +1,5 @@
 import { describeExit, isExpectedError, type Sandbox, type Scope } from 'wireproof';
-import { isInput, isProof, loadWhatStepsNeed, stepMistake } from '../contract/lint.ts';
+import { isInput, loadWhatStepsNeed, stepMistake } from '../contract/lint.ts';
 import { type AssertingStep, type InputStep, parseSize, type Step, wantedBy } from '../contract/steps.ts';
 import { plainText } from '../protocol/escapes.ts';
 import { LAUNCH, Search } from '../protocol/output.ts';
@@ -71,7 +71,8 @@ export class Driver {
   #steps = 0;
   #failed: ScriptResult['failed'];
   #screenAtFailure: ScriptResult['screen'];
-  #unanswered = true;
+  /** No step has passed since the last input. */
+  #followsInput = false;
   #exitAsExpected = false;
 
   /** Throws an UnreachableError when the program cannot be started. */
@@ -121,8 +122,7 @@ export class Driver {
     else if (watch.sessionOver) failure = watch.late('time for this step');
     else if (input) failure = await performInput(input, keystrokes, this.session, watch);
     else failure = await this.#assert(step as AssertingStep, watch);
-    if (input) this.#unanswered = true;
-    else if (this.#unanswered && isProof(step)) this.#unanswered = false;
+    if (!('absent' in step)) this.#followsInput = input !== undefined;
 
     const ms = Math.round((performance.now() - began) * 10) / 10;
     const result = { step: ++this.#steps, text: this.session.withoutSecrets(describeStep(step, secret)), ms };
@@ -136,6 +136,9 @@ export class Driver {
     const { session } = this;
     const { pty } = session;
     if (!this.#scope.stopped) await this.#noticeLaunchFailure();
+    // Forbidden text may be just behind the output that the last step waited for.
+    const forbids = [...this.#guards.values()].some(({ result }) => result);
+    if (forbids && !this.#failed && !this.#scope.stopped) await this.#watch(undefined).settle();
     const { exit } = pty;
     const survivors = await pty.stop();
     for (const [step, { found, result }] of this.#guards) {
@@ -180,17 +183,17 @@ export class Driver {
     const wanted = wantedBy(step) ?? '';
     const pattern = compilePattern(wanted);
     const shown = (echo = step.echo === true): boolean => isOnScreen(session, pattern, echo);
-    if ('notOnScreen' in step) {
-      // Text that is not there yet may be on its way, unless the program has answered since the last input.
-      if (this.#unanswered && !shown()) await watch.quiet();
-      return watch.until(`a screen without ${describeWanted(wanted)}`, () => !shown());
-    }
+    if ('notOnScreen' in step) return watch.untilSettled(`a screen without ${describeWanted(wanted)}`, () => !shown());
     if ('screen' in step) {
-      const failure = await watch.until(`${describeWanted(wanted)} on the screen`, shown);
+      const expected = `${describeWanted(wanted)} on the screen`;
+      let failure = await watch.until(expected, shown);
+      // Text that was there before the last input must outlast the answer to it.
+      const mayBeStale = this.#followsInput && !session.answered && !step.echo && session.draftStart === undefined;
+      if (!failure && mayBeStale) failure = await watch.untilSettled(expected, shown);
       return failure && { ...failure, hint: shown(true) && !shown() ? ONLY_ECHO : undefined };
     }
     const from = this.#consumed;
-    const search = new Search(session.output, pattern, step, from);
+    const search = new Search(session.output, pattern, step, from, () => session.draftStart);
     const failure = await watch.until(`${describeWanted(wanted)} in the output`, () => {
       const end = search.advance();
       if (end && this.#program.searchFrom !== 'launch') this.#consumed = end;

@@ -37,19 +37,14 @@ export function keystrokesOf(step: InputStep, session: Session): string | undefi
   return encodePaste(text ?? '', bracketedPaste);
 }
 
-async function deliver(
-  session: Session,
-  watch: Watch,
-  bytes: Buffer,
-  editedLine?: string,
-): Promise<Failure | undefined> {
+async function deliver(session: Session, watch: Watch, bytes: Buffer, isText: boolean): Promise<Failure | undefined> {
   const { pty } = session;
   const limit = pty.lineLimitPassedBy(bytes);
   if (limit) {
     const hint = 'Send shorter lines, or wait until the program has switched the terminal to raw mode.';
     return undeliverable(`the terminal is in line mode, where the kernel cuts a line at ${limit} bytes`, hint);
   }
-  session.type(bytes, editedLine);
+  session.type(bytes, isText);
   const failure = await watch.until(DELIVERED, () => pty.unsentBytes === 0);
   if (!failure) return undefined;
   const actual = `${failure.actual}, with ${plural(pty.unsentBytes, 'byte')} unread`;
@@ -64,7 +59,7 @@ async function useMouse(action: MouseAction, session: Session, watch: Watch): Pr
     return encodeMouse(action, mouseTracking, sgrMouse);
   };
   const failure = await watch.until(`the program asks for mouse reports of this kind`, () => report() !== undefined);
-  return failure ?? deliver(session, watch, report() as Buffer);
+  return failure ?? deliver(session, watch, report() as Buffer, false);
 }
 
 export async function performInput(
@@ -77,12 +72,10 @@ export async function performInput(
   const early = await watch.until(DELIVERED, () => pty.taken);
   if (early) return early;
   if (pty.exit || pty.closed) return undeliverable(describeEnd(pty.exit));
-  if (keystrokes !== undefined) {
-    return deliver(session, watch, Buffer.from(keystrokes), 'line' in step ? keystrokes.slice(0, -1) : undefined);
-  }
+  if (keystrokes !== undefined) return deliver(session, watch, Buffer.from(keystrokes), !('key' in step));
   if ('mouse' in step) return useMouse(step, session, watch);
   if ('signal' in step) {
-    pty.signal(step.signal);
+    session.signal(step.signal);
   } else if ('resize' in step) {
     const { columns, rows } = parseSize(step.resize);
     session.resize(columns, rows);

@@ -46,7 +46,7 @@ function stepRecorder(scope: Scope): { add(result: StepResult): void; flush(): v
   return { add, flush };
 }
 
-async function play(scope: Scope, test: Test, { update, searchFrom }: RunChoices): Promise<void> {
+async function play(scope: Scope, test: Test, { searchFrom }: RunChoices, updated?: Set<string>): Promise<void> {
   if (test.kind === 'incomplete') return scope.observe('incomplete', test.missing);
   if (test.kind === 'question') {
     await scope.prompter.reportCheck({ id: test.id, text: test.question });
@@ -55,7 +55,7 @@ async function play(scope: Scope, test: Test, { update, searchFrom }: RunChoices
   const { run } = test.kind === 'script' ? test.script : test.program;
   for (const secret of secretsInShellLine(run)) scope.secret(secret);
   const { dir, name } = parse(test.file ?? '');
-  const snapshots = snapshotsIn(join(dir, `${name}.snapshots`), update);
+  const snapshots = snapshotsIn(join(dir, `${name}.snapshots`), updated);
   const subject =
     test.kind === 'script' ? { ...test.script, searchFrom: test.script.searchFrom ?? searchFrom } : test.program;
   if (test.kind === 'script') {
@@ -72,6 +72,7 @@ async function play(scope: Scope, test: Test, { update, searchFrom }: RunChoices
 /** Commands come first and run one at a time, since they often build what the scripts run. Questions come last. */
 export function scenariosOf(tests: readonly Test[], choices: RunChoices): Scenario[] {
   const turn = { command: 0, incomplete: 1, script: 1, question: 2 };
+  const updated = choices.update ? new Set<string>() : undefined;
   return [...tests.entries()]
     .sort(([, a], [, b]) => turn[a.kind] - turn[b.kind])
     .map(([position, test]) => ({
@@ -79,6 +80,6 @@ export function scenariosOf(tests: readonly Test[], choices: RunChoices): Scenar
       title: test.statement,
       facts: { position },
       alone: turn[test.kind] !== turn.script,
-      run: (scope) => play(scope, test, choices),
+      run: (scope) => play(scope, test, choices, updated),
     }));
 }

@@ -5,6 +5,8 @@ import type { Failure } from './results.ts';
 
 /** A screen that has not changed for this long is taken to be fully drawn. */
 const QUIET_MS = 250;
+/** A clock or a spinner never falls silent. */
+const LONGEST_SETTLING_MS = 1000;
 
 /** The waits of one step. Each ends with its condition, the program, the step's timeout or the session's deadline. */
 export class Watch {
@@ -47,17 +49,36 @@ export class Watch {
     return over() ? { cause: 'program exited', expected, actual: describeEnd(session.pty.exit) } : this.late(expected);
   }
 
-  /** For the two things that no output can announce: that a screen is complete, and that something stays away. */
-  async quiet(): Promise<Failure | undefined> {
-    const began = performance.now();
-    const end = Math.min(this.#stepEnd, this.#limits.sessionEnd);
-    while (!this.#session.pty.closed) {
-      const left = Math.max(began, this.#session.lastOutputAt) + QUIET_MS - performance.now();
+  /** Whether the program fell silent in time. No output can announce that a screen is complete, or that text stays away. */
+  async quiet(longestMs = Number.POSITIVE_INFINITY): Promise<boolean> {
+    const session = this.#session;
+    const end = Math.min(this.#stepEnd, this.#limits.sessionEnd, performance.now() + longestMs);
+    for (session.pty.drain(); !session.pty.closed; session.pty.drain()) {
+      const left = session.lastActiveAt + QUIET_MS - performance.now();
       if (left <= 0) break;
-      if (performance.now() > end) return this.late('a screen that stops changing');
-      await this.#scope.pause(left, 'a still screen');
+      if (performance.now() > end) return false;
+      const over = new Promise<true>((resolve) => {
+        session.onChange = () => session.pty.closed && resolve(true);
+        this.#scope.after(left, () => resolve(true));
+      });
+      await this.#scope.wait('a still screen', over, { timeoutMs: Number.POSITIVE_INFINITY });
     }
-    return undefined;
+    return true;
+  }
+
+  /** Gives the program time to do what a step says it does not. */
+  async settle(): Promise<void> {
+    await this.quiet(LONGEST_SETTLING_MS);
+  }
+
+  /** As `until`, for a condition that the rest of the program's answer could undo. */
+  async untilSettled(expected: string, holds: () => boolean): Promise<Failure | undefined> {
+    for (;;) {
+      const failure = await this.until(expected, holds);
+      if (failure) return failure;
+      await this.settle();
+      if (holds()) return undefined;
+    }
   }
 
   late(expected: string): Failure {
