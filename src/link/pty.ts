@@ -1,4 +1,5 @@
 import { UnreachableError } from '../errors.ts';
+import { isAsleep } from '../process/asleep.ts';
 import { Descendants, type Survivor } from '../process/descendants.ts';
 import { kill, ProcessGroup } from '../process/group.ts';
 import { type Launch, whyNotStarted } from '../process/launch.ts';
@@ -31,6 +32,7 @@ const LATE_ECHO_MS = 50;
 const LOST_ECHO_MS = 1000;
 const ECHOED_AT_ONCE_BYTES = 1024;
 const LONGEST_HURRY_MS = 10;
+const LONGEST_START_MS = 250;
 const incoming = Buffer.allocUnsafe(READ_BYTES);
 let openTerminals = 0;
 let hurriedSince: number | undefined;
@@ -46,11 +48,13 @@ export class Pty {
   readonly #descendants: Descendants;
   readonly #echo: EchoTracker;
   readonly #group: ProcessGroup;
+  readonly #launchedAt = performance.now();
   #unsent: Buffer = Buffer.alloc(0);
   #lineBytes = 0;
   #typedAt = 0;
   #typedUnder: LineSettings | undefined;
-  #taken = false;
+  #ready = false;
+  #printed = false;
   #retry: NodeJS.Timeout | undefined;
   #stopped: Promise<Survivor[]> | undefined;
 
@@ -88,7 +92,10 @@ export class Pty {
     this.#device = device;
     this.#descendants = descendants;
     this.#listener = listener;
-    this.#echo = new EchoTracker((bytes, echo) => listener.output(bytes, echo));
+    this.#echo = new EchoTracker((bytes, echo) => {
+      this.#printed = true;
+      listener.output(bytes, echo);
+    });
 
     device.listen(
       incoming,
@@ -104,7 +111,7 @@ export class Pty {
       listener.changed();
     });
     this.#group = new ProcessGroup(child.pid, exited);
-    this.#awaitTaking();
+    this.#awaitReadiness();
   }
 
   /** Bytes that the terminal has not taken yet, because the program is not reading. */
@@ -112,15 +119,23 @@ export class Pty {
     return this.#unsent.length;
   }
 
-  /** Whether the program has the terminal yet. Until then, Ctrl-C and signals would reach nobody. */
-  get taken(): boolean {
-    this.#taken ||= this.exit !== undefined || this.closed || this.#device.foregroundGroup() !== undefined;
-    return this.#taken;
+  /**
+   * Whether input can begin. Until the program has the terminal, Ctrl-C and signals would reach nobody. And while it
+   * starts up it may be switching echo off, when nothing would tell whether our first line was echoed.
+   */
+  get ready(): boolean {
+    this.#ready ||=
+      this.exit !== undefined || this.closed || (this.#device.foregroundGroup() !== undefined && this.#hasStarted());
+    return this.#ready;
   }
 
-  /** Nothing announces that a terminal has been taken, which happens a millisecond or so after the launch. */
-  #awaitTaking(): void {
-    setTimeout(() => (this.taken ? this.#listener.changed() : this.#awaitTaking()), 1);
+  #hasStarted(): boolean {
+    return this.#printed || performance.now() - this.#launchedAt > LONGEST_START_MS || isAsleep(this.#group.leader);
+  }
+
+  /** Nothing announces that a silent program is ready, which takes a few milliseconds. */
+  #awaitReadiness(): void {
+    setTimeout(() => (this.ready ? this.#listener.changed() : this.#awaitReadiness()), 1);
   }
 
   /** They can still be read after the exit. */
