@@ -32,7 +32,7 @@ test.each([
   ['side by side', { only: ['session/*'] }],
   ['for a replay', { replay: replayFile('Reset', 'Hello') }],
 ])('a server that holds a device is not started twice %s', async (_, options) => {
-  const holding = `mkdir "$0" || exit 1; trap 'sleep 0.1; rmdir "$0"' EXIT; trap exit TERM; "$@"`;
+  const holding = `mkdir "$0" || exit 1; trap : TERM; "$@"; trap '' TERM; sleep 0.05; rmdir "$0"`;
   const command = ['sh', '-c', holding, join(scratch(), 'lock'), ...REFERENCE, '--echo'];
   expect(troubles(await runSuite(arkSuite, { command, echo: true, identity: key, explore: 0, ...options }))).toEqual(
     [],

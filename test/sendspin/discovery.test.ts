@@ -47,7 +47,7 @@ describe.skipIf(!canIsolate)('discovery against python-zeroconf', () => {
       stderr: expect.stringContaining('port 8927: another program is using it'),
     });
     const finder = inside([...ZEROCONF, 'find', ...REFERENCE, '--url']);
-    expect((await finder.printed(/found .*/))[0]).toBe('found ws://192.0.2.1:8927/sendspin wireproof');
+    expect((await finder.printed(/found .*(?=\n)/))[0]).toBe('found ws://192.0.2.1:8927/sendspin wireproof');
     expect((await run.done).status).toBe(0);
     expect(run.report().subject.mode).toBe('listen');
     expect(verdicts(run.report())).toMatchObject({ 'CORE-STATE-001': 'PASS', 'RECONNECT-001': 'PASS' });
