@@ -2,6 +2,7 @@ import { randomInt } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { kill } from './group.ts';
+import { parseStat } from './stat.ts';
 
 /** A process that the end of the program, or of its process group, would have left running. */
 export type Survivor = { pid: number; name: string; ended: boolean };
@@ -68,13 +69,11 @@ export class Descendants {
   #describe(pid: number): Descendant[] {
     try {
       if (!readFileSync(`/proc/${pid}/limits`, 'utf8').includes(` ${this.#mark} `)) return [];
-      const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
-      // proc_pid_stat(5), from its third field on. The name before it may hold spaces and brackets.
-      const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+      const { name, fields } = parseStat(readFileSync(`/proc/${pid}/stat`, 'utf8'));
       const [, , group = 0, , , , flags = 0] = fields.map(Number);
       if (fields[0] === 'Z' && fields[17] === '1') return [];
       const dying = (flags & PF_EXITING) !== 0 || (Number(fields[28]) & SIGKILL_PENDING) !== 0;
-      return [{ pid, group, name: stat.slice(stat.indexOf('(') + 1, stat.lastIndexOf(')')), dying }];
+      return [{ pid, group, name, dying }];
     } catch {
       // It ended while we looked.
       return [];

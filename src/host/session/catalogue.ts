@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { within } from '../../run/deadline.ts';
+import { listAt } from '../../suites/mcp/protocol/json.ts';
 import { at, type JsonObject } from '../../suites/mcp/protocol/jsonrpc.ts';
 import { LISTS } from '../../suites/mcp/protocol/methods.ts';
 import { META } from '../../suites/mcp/protocol/revisions.ts';
@@ -39,11 +40,6 @@ function factsOf(tool: unknown): ToolFacts {
   const hinted = at(tool, 'annotations', 'readOnlyHint') === true || at(tool, 'annotations', 'idempotentHint') === true;
   const convergent = declared === undefined ? hinted : declared === 'convergent';
   return { contract: convergent ? 'convergent' : 'never', hasOutputSchema: at(tool, 'outputSchema') !== undefined };
-}
-
-function itemsOf(list: List, page: JsonObject | undefined): unknown[] {
-  const items = page?.[LISTS[list].field];
-  return Array.isArray(items) ? items : [];
 }
 
 /** Of two tools with one name, either may be the one that runs. */
@@ -92,7 +88,7 @@ export class Catalogue {
   /** A server may change its tools with no notice, or with nobody listening. What the client was last told holds. */
   clientWasTold(page: JsonObject | undefined): void {
     const told = new Map<unknown, ToolFacts>();
-    for (const tool of itemsOf('tools/list', page)) addTool(told, tool);
+    for (const tool of listAt(page, 'tools')) addTool(told, tool);
     for (const [name, facts] of told) this.tools?.set(name, facts);
   }
 
@@ -113,7 +109,7 @@ export class Catalogue {
         entry.refusedIn = meta?.[META.protocolVersion] ?? 'legacy';
         return `error ${response.error.code}`;
       }
-      for (const item of itemsOf(list, response.result)) {
+      for (const item of listAt(response.result, LISTS[list].field)) {
         digests.push(createHash('sha256').update(JSON.stringify(item)).digest('base64'));
         if (list === 'tools/list') addTool(tools, item);
       }

@@ -239,7 +239,7 @@ export const featureChecks = [
         const outcome = judgeInstance(schema, result.content ?? {}, evidence.revision);
         if (outcome.kind === 'valid') verdict.pass();
         if (outcome.kind !== 'invalid') return;
-        if (evidence.event.secrets) return verdict.skip('A form held a secret, so it was redacted.');
+        if (evidence.event.secrets) return verdict.leaveOpen('A form held a secret, so it was redacted.');
         const message = "The content of an accepted form does not fit the form's schema.";
         verdict.fail(evidence, {
           message,

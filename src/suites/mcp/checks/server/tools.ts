@@ -122,8 +122,9 @@ export const toolChecks: McpCheck[] = [
           if (!objectAt(tool.value, field)) continue;
           const actual = textAt(tool.value, field, '$schema');
           if (actual === undefined || actual.includes('/2020-12/')) verdict.pass();
-          // One generator writes all of a server's schemas, so the first stands for the rest.
-          else if (reported.size < reported.add(field).size)
+          else if (!reported.has(field)) {
+            // One generator writes all of a server's schemas, so the first stands for the rest.
+            reported.add(field);
             verdict.fail(tool, {
               message: `The ${field} of ${toolName(tool.value)} names another dialect than 2020-12.`,
               expected: 'https://json-schema.org/draft/2020-12/schema',
@@ -131,6 +132,7 @@ export const toolChecks: McpCheck[] = [
               path: [...tool.place, field, '$schema'],
               hint: actual.includes('/draft-07/') ? sdkHabit(TYPESCRIPT_SDK_1, 'writes draft-07') : undefined,
             });
+          }
         }
       });
     },
