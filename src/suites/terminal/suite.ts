@@ -50,7 +50,7 @@ export const terminalSuite: Suite<TerminalOptions, unknown, Settings> = defineSu
       return {
         subject: {
           name: file && !another ? parse(file).name : 'terminal',
-          contracts: files.map((path) => basename(path)),
+          ...(files.length > 0 && { contracts: files.map((path) => basename(path)) }),
         },
         settings: { tests: tests.map(summarise) },
         plan: () => ({ scenarios: scenariosOf(tests, { update, searchFrom }) }),

@@ -237,8 +237,8 @@ export const featureChecks = [
         const schema = objectAt(params, 'requestedSchema');
         if (!schema || result.action !== 'accept') return;
         const outcome = judgeInstance(schema, result.content ?? {}, evidence.revision);
-        if (outcome.kind === 'valid') verdict.pass();
-        if (outcome.kind !== 'invalid') return;
+        if (outcome.kind === 'valid') return verdict.pass();
+        if (outcome.kind === 'undecided') return verdict.leaveOpen(`A form was not judged: ${outcome.reason}.`);
         if (evidence.event.secrets) return verdict.leaveOpen('A form held a secret, so it was redacted.');
         const message = "The content of an accepted form does not fit the form's schema.";
         verdict.fail(evidence, {
